@@ -14,7 +14,7 @@
 
 namespace pq {
 
-using Value = std::optional<std::string>; // empty is SQL NULL
+using Value = std::optional<std::string>;  // empty is SQL NULL
 using Params = std::vector<Value>;
 
 class Error : public std::runtime_error {
@@ -35,9 +35,7 @@ public:
 
     [[nodiscard]] int rows() const { return PQntuples(result_.get()); }
     [[nodiscard]] int columns() const { return PQnfields(result_.get()); }
-    [[nodiscard]] bool is_null(int row, int column) const {
-        return PQgetisnull(result_.get(), row, column) != 0;
-    }
+    [[nodiscard]] bool is_null(int row, int column) const { return PQgetisnull(result_.get(), row, column) != 0; }
     // NULL reads as the empty string.
     [[nodiscard]] std::string text(int row, int column) const {
         if (row >= rows() || column >= columns()) {
@@ -45,9 +43,7 @@ public:
         }
         return PQgetvalue(result_.get(), row, column);
     }
-    [[nodiscard]] long long number(int row, int column) const {
-        return std::stoll(text(row, column));
-    }
+    [[nodiscard]] long long number(int row, int column) const { return std::stoll(text(row, column)); }
     // The rows that an INSERT, UPDATE or DELETE wrote.
     [[nodiscard]] long long affected() const { return std::stoll(PQcmdTuples(result_.get())); }
 
@@ -73,12 +69,8 @@ public:
         send(sql, params);
         return finish();
     }
-    std::string text(const std::string &sql, const Params &params = {}) {
-        return exec(sql, params).text(0, 0);
-    }
-    long long number(const std::string &sql, const Params &params = {}) {
-        return exec(sql, params).number(0, 0);
-    }
+    std::string text(const std::string &sql, const Params &params = {}) { return exec(sql, params).text(0, 0); }
+    long long number(const std::string &sql, const Params &params = {}) { return exec(sql, params).number(0, 0); }
 
     // Starts a statement without waiting for it; finish() collects it.
     void send(const std::string &sql, const Params &params = {}) {
@@ -88,10 +80,9 @@ public:
             values.push_back(param ? param->c_str() : nullptr);
         }
         statement_ = sql;
-        const int sent =
-            params.empty() ? PQsendQuery(raw(), sql.c_str())
-                           : PQsendQueryParams(raw(), sql.c_str(), static_cast<int>(values.size()),
-                                               nullptr, values.data(), nullptr, nullptr, 0);
+        const int sent = params.empty() ? PQsendQuery(raw(), sql.c_str())
+                                        : PQsendQueryParams(raw(), sql.c_str(), static_cast<int>(values.size()),
+                                                            nullptr, values.data(), nullptr, nullptr, 0);
         if (sent == 0) {
             throw Error(describe(PQerrorMessage(raw())), "");
         }
@@ -124,9 +115,7 @@ public:
     [[nodiscard]] PGconn *raw() const { return connection_.get(); }
 
 private:
-    static void keep_notice(void *notices, const char *message) {
-        *static_cast<std::string *>(notices) += message;
-    }
+    static void keep_notice(void *notices, const char *message) { *static_cast<std::string *>(notices) += message; }
     [[nodiscard]] std::string describe(const std::string &message) const {
         constexpr std::size_t longest_statement = 2000;
         return message + "STATEMENT:  " + statement_.substr(0, longest_statement);
@@ -176,4 +165,4 @@ private:
     std::string name_;
 };
 
-} // namespace pq
+}  // namespace pq

@@ -1,0 +1,45 @@
+# Test programs over libpq. They connect by the PG* variables, so run ctest under scripts/with-server.sh.
+# Each takes [--seed N] [--soak] [CASE]. This folder builds alone or as part of the project.
+cmake_minimum_required(VERSION 3.20)
+project(merge_history_libpq_tests LANGUAGES CXX)
+enable_testing()
+
+find_package(PostgreSQL REQUIRED)
+find_package(Threads REQUIRED)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+# The server does the work: optimizing these programs would take longer than it saves.
+add_compile_options(-Wall -Wextra -Og -g0)
+
+add_library(test_harness STATIC harness.cpp staged_run.cpp)
+target_include_directories(test_harness PUBLIC .)
+target_link_libraries(test_harness PUBLIC PostgreSQL::PostgreSQL Threads::Threads)
+
+add_library(property_support STATIC
+    property/call.cpp property/layout.cpp property/table.cpp property/target.cpp property/value_types.cpp)
+target_link_libraries(property_support PUBLIC test_harness)
+
+function(add_libpq_test name library)
+    add_executable(${name} ${ARGN})
+    target_link_libraries(${name} PRIVATE ${library})
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES LABELS libpq TIMEOUT 900)
+endfunction()
+
+add_libpq_test(run_property property_support property/run_property.cpp property/random_run.cpp property/run_model.cpp)
+add_libpq_test(event_property property_support property/event_property.cpp property/event_model.cpp)
+foreach(name concurrent_clients crashes interruptions long_session nested_runs progress upsert_example)
+    add_libpq_test(${name} test_harness ${name}.cpp)
+endforeach()
+
+# A crash ends every connection to the server, and pg_ls_tmpdir() lists the files of all of them.
+set_tests_properties(crashes interruptions PROPERTIES RUN_SERIAL TRUE)
+set_tests_properties(crashes PROPERTIES SKIP_RETURN_CODE 77)
+
+get_filename_component(examples ../../examples ABSOLUTE)
+add_executable(upsert_shops ${examples}/upsert_shops.cpp)
+target_link_libraries(upsert_shops PRIVATE PostgreSQL::PostgreSQL)
+add_dependencies(upsert_example upsert_shops)
+target_compile_definitions(upsert_example PRIVATE
+    EXAMPLE_PROGRAM="$<TARGET_FILE:upsert_shops>" EXAMPLE_SCHEMA="${examples}/upsert_shops.sql")

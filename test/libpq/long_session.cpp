@@ -1,0 +1,133 @@
+// Many runs in one connection, some failing inside savepoints, neither grow its memory nor cost more as they go.
+#include "harness.h"
+
+#include <algorithm>
+
+namespace {
+
+constexpr int keys = 1000;
+constexpr int runs_per_block = 20;
+
+class Session {
+public:
+    explicit Session(Round &round) : random_(round.random), connection_(round.database.connect()) {
+        connection_.exec(
+            "CREATE TABLE target (id integer, amount integer CHECK (amount >= 0));"
+            "SELECT merge_history.register('target', key => '{id}');"
+            "CALL merge_history.load('target', 'SELECT generate_series(1, " +
+            std::to_string(keys) + ") AS id, 0 AS amount'); SET synchronous_commit = off");
+    }
+
+    // The last run of each block fails. `ending` follows the block's last statement.
+    void play(int runs, const std::string &ending) {
+        for (int block = 0; block < runs / runs_per_block; ++block) {
+            std::string statements;
+            for (int run = 1; run < runs_per_block; ++run) {
+                statements += (random_.percent(80) ? "CALL merge_history.load" : "SELECT * FROM merge_history.merge") +
+                              changing_arguments() + ";";
+            }
+            const auto [source, sqlstate] = random_failure();
+            statements += "SAVEPOINT attempt; CALL merge_history.load('target', $$" + source + "$$, missing => 'keep')";
+            expect_equal(sqlstate_of([&] { connection_.exec(statements); }), sqlstate, "the error of " + source);
+            connection_.exec("ROLLBACK TO attempt; RELEASE attempt;" + ending);
+        }
+    }
+
+    // Of all contexts but those of the running statement.
+    long long memory() { return connection_.number("SELECT sum(used_bytes) FROM pg_backend_memory_contexts"); }
+
+    // The median, since now and then a run also splits or prunes a page.
+    long long buffers_per_run() {
+        std::vector<long long> counts;
+        for (int i = 0; i < 21; ++i) {
+            const std::string plan = connection_.text(
+                "EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) SELECT FROM merge_history.merge" + changing_arguments());
+            counts.push_back(
+                connection_.number("SELECT (node ->> 'Shared Hit Blocks')::bigint +"
+                                   " (node ->> 'Shared Read Blocks')::bigint"
+                                   " FROM jsonb_extract_path($1::jsonb, '0', 'Plan') node",
+                                   {plan}));
+        }
+        std::sort(counts.begin(), counts.end());
+        return counts[counts.size() / 2];
+    }
+
+    void expect_every_run_applied() {
+        expect_equal(connection_.number("SELECT count(*) FROM target"), keys + changes_, "versions");
+        expect_equal(connection_.number("SELECT max(run_id) FROM merge_history.runs WHERE target = 'target'::regclass"),
+                     1 + changes_, "the last run");
+        expect_equal(connection_.take_notices(), "", "warnings");
+        expect_sound_history(connection_, "target");
+    }
+
+    void exec(const std::string &sql) { connection_.exec(sql); }
+
+private:
+    // Half of the sources have a text that is never seen again, which a cache of plans must not keep.
+    std::string changing_arguments() {
+        const std::string key = std::to_string(1 + random_.below(keys));
+        const std::string amount = std::to_string(++changes_);
+        return random_.percent(50)
+                   ? "('target', 'SELECT " + key + " AS id, " + amount + " AS amount', missing => 'keep')"
+                   : "('target', 'SELECT $1::integer AS id, $2::integer AS amount', missing => 'keep', params => '{" +
+                         key + "," + amount + "}')";
+    }
+
+    // One for each stage of a run.
+    std::pair<std::string, std::string> random_failure() {
+        return random_.pick<std::pair<std::string, std::string>>({
+            {"SELEC", "42601"},
+            {"SELECT 1 AS id, 1 AS unknown", "42703"},
+            {"SELECT id, 1 / id AS amount FROM generate_series(-2, 0) id", "22012"},
+            {"SELECT 1 AS id, text 'many' AS amount", "22P02"},
+            {"SELECT 1 AS id, generate_series(1, 2) AS amount", "21000"},
+            {"SELECT 1 AS id, -1 AS amount", "23514"},
+        });
+    }
+
+    Random &random_;
+    pq::Connection connection_;
+    long long changes_ = 0;
+};
+
+void expect_growth_within(long long before, long long after, long long allowed, const std::string &what) {
+    expect(after - before <= allowed, what + " grew from " + std::to_string(before) + " to " + std::to_string(after));
+}
+
+void many_transactions(Round &round) {
+    constexpr int warm_up = 4'000;
+    constexpr int runs = 100'000;
+    Session session(round);
+    session.exec("BEGIN");
+    session.play(warm_up, "COMMIT; BEGIN");
+    const long long buffers = session.buffers_per_run();
+    const long long memory = session.memory();
+    session.play(runs - warm_up, "COMMIT; BEGIN");
+    // Less than the smallest allocation per run, and per failure.
+    expect_growth_within(memory, session.memory(), 64 * 1024, "the memory in use");
+    // The indexes gain a level.
+    expect_growth_within(buffers, session.buffers_per_run(), buffers / 2, "the buffers touched by a run");
+    session.expect_every_run_applied();
+}
+
+// Nothing that a transaction wrote can be pruned while it lasts, and its own memory is not yet freed.
+void one_transaction(Round &round) {
+    constexpr int runs = 4'000;
+    Session session(round);
+    session.exec("BEGIN");
+    session.play(500, "");
+    const long long buffers = session.buffers_per_run();
+    const long long memory = session.memory();
+    session.play(runs, "");
+    // PostgreSQL itself keeps a little for each savepoint.
+    expect_growth_within(memory, session.memory(), runs * 64, "the memory in use");
+    expect_growth_within(buffers, session.buffers_per_run(), buffers / 2, "the buffers touched by a run");
+    session.expect_every_run_applied();
+}
+
+}  // namespace
+
+int main(int argc, char **argv) {
+    return run_cases(argc, argv, "long_session",
+                     {{"many_transactions", many_transactions}, {"one_transaction", one_transaction}});
+}

@@ -1,0 +1,187 @@
+// Random events, shuffled, split into batches and partly replayed, always give the history that a
+// sort of the whole set gives.
+#include "event_model.h"
+#include "target.h"
+
+namespace {
+
+using Events = std::vector<SourceRow>;
+
+struct Size {
+    int keys;
+    int events;
+    int times;  // distinct values of the order column
+    int batches;
+};
+
+class Scenario {
+public:
+    Scenario(Round &round, const Size &size)
+        : random_(round.random),
+          size_(size),
+          table_(random_table(random_, Table::Kind::event_time, size.events < 100)),
+          model_(table_),
+          target_(round, table_) {
+        target_.play(register_statements(table_, random_));
+    }
+
+    // No two of a key share a position, and none is before the time `earliest`.
+    Events random_events(Value earliest) {
+        const int delete_chance = random_.pick<int>({0, 20, 20, 50});
+        std::set<std::pair<Key, Position>> taken;
+        Events events;
+        for (int i = 0; i < size_.events; ++i) {
+            const Key key = random_.below(size_.keys);
+            Row row = table_.random_row(key, random_);
+            row[*table_.find(Column::Role::order)] = earliest + random_.below(size_.times);
+            if (const auto tiebreak = table_.find(Column::Role::tiebreak)) {
+                row[*tiebreak] = random_.below(12);
+            }
+            table_.compute_generated(row);
+            if (taken.emplace(key, position_of(table_, row)).second) {
+                events.push_back({key, row, random_.percent(delete_chance)});
+            }
+        }
+        return events;
+    }
+
+    // Returns whether a batch spilled.
+    bool deliver(const Events &events, bool little_memory) {
+        std::vector<Events> batches(static_cast<std::size_t>(size_.batches));
+        for (const SourceRow &event : events) {
+            do {
+                batches[random_.next() % batches.size()].push_back(event);
+            } while (random_.percent(20));
+        }
+        bool spilled = false;
+        for (Events &batch : batches) {
+            random_.shuffle(batch);
+            if (random_.percent(15)) {
+                play(batch, little_memory, true);
+            }
+            play(batch, little_memory, false);
+            spilled = spilled || contains(target_.explanation(), "spilled");
+        }
+        return spilled;
+    }
+
+    // An event that differs from a stored one, or from one in its batch, at the same position.
+    void contradict(const Events &events) {
+        const SourceRow original = random_.pick(events);
+        SourceRow rival = original;
+        if (original.deletes || random_.percent(50)) {
+            rival.deletes = !original.deletes;
+        } else {
+            rival.values[*table_.find(Column::Role::region)] += 1;
+            table_.compute_generated(rival.values);
+        }
+        const bool stored = delivered_ && random_.percent(70);
+        play(stored ? Events{rival} : Events{original, rival}, false, false);
+    }
+
+    void erase_a_key() {
+        const Key key = random_.below(size_.keys);
+        expect_equal(target_.erase(key), model_.erase(key), "versions erased");
+        target_.expect_versions(model_.versions());
+    }
+
+    void prune(const Events &events) {
+        const Instant before = time_near(events);
+        expect_equal(target_.prune(before), model_.prune(before), "versions pruned");
+        target_.expect_versions(model_.versions());
+    }
+
+    void read_the_past(const Events &events) {
+        const Instant at = time_near(events);
+        target_.expect_rows_where("merge_history.as_of(t, " + timestamptz_sql(at) + ")", model_.rows_at(at));
+    }
+
+    // Against a model that was given all the events at once.
+    void expect_history_of(const Events &events) {
+        EventModel at_once(table_);
+        at_once.load(run_of(events, false));
+        target_.expect_versions(at_once.versions());
+        delivered_ = true;
+    }
+
+    void expect_sound() {
+        expect_sound_history(target_.connection(), "target");
+        expect_sound_storage(target_.connection());
+    }
+
+private:
+    [[nodiscard]] Run run_of(const Events &events, bool dry_run) const {
+        Run run;
+        run.rows = events;
+        run.dry_run = dry_run;
+        for (const Column &column : table_.columns) {
+            run.supplied.push_back(column.role != Column::Role::generated);
+        }
+        return run;
+    }
+
+    void play(const Events &batch, bool little_memory, bool dry_run) {
+        const Run run = run_of(batch, dry_run);
+        Method method = random_method(random_);
+        method.little_memory = little_memory;
+        Outcome outcome = model_.load(run);
+        target_.run(run, method, outcome);
+        target_.expect_versions(model_.versions());
+    }
+
+    Instant time_near(const Events &events) {
+        const Instant at = model_.time_of(random_.pick(events).values);
+        return at + random_.pick<Instant>({0, 0, -1, 1, -one_second / 2, one_hour / 2});
+    }
+
+    Random &random_;
+    Size size_;
+    Table table_;
+    EventModel model_;
+    Target target_;
+    bool delivered_ = false;
+};
+
+void few_keys(Round &round) {
+    Random &random = round.random;
+    const Size size{1 + random.below(6), 4 + random.below(50), random.pick<int>({4, 12, 100}), 1 + random.below(8)};
+    Scenario scenario(round, size);
+    const Events events = scenario.random_events(0);
+    scenario.contradict(events);
+    scenario.deliver(events, false);
+    scenario.expect_history_of(events);
+    scenario.contradict(events);
+    scenario.read_the_past(events);
+
+    // Nothing of an erased key is remembered, so its events count as new when they come again.
+    scenario.erase_a_key();
+    scenario.deliver(events, false);
+    scenario.expect_history_of(events);
+
+    scenario.prune(events);
+    const Events later = scenario.random_events(size.times + 1);
+    scenario.deliver(later, false);
+    scenario.read_the_past(later);
+    scenario.expect_sound();
+}
+
+void many_events(Round &round, const Size &size, bool must_spill) {
+    Scenario scenario(round, size);
+    const Events events = scenario.random_events(0);
+    const bool spilled = scenario.deliver(events, must_spill || round.random.percent(50));
+    expect(spilled || !must_spill, "no batch spilled");
+    scenario.expect_history_of(events);
+    scenario.read_the_past(events);
+    scenario.expect_sound();
+}
+
+void one_long_key(Round &round) { many_events(round, {1, 5'000, 20'000, 4}, false); }
+
+void spilled(Round &round) { many_events(round, {8'000, 50'000, 100, 2}, true); }
+
+}  // namespace
+
+int main(int argc, char **argv) {
+    return run_cases(argc, argv, "event_property",
+                     {{"few_keys", few_keys, 50}, {"one_long_key", one_long_key, 2}, {"spilled", spilled, 1}});
+}

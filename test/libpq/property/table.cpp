@@ -1,0 +1,271 @@
+#include "table.h"
+
+namespace {
+
+using Role = Column::Role;
+using Partitioning = Table::Partitioning;
+
+constexpr int second_key_values = 4;
+
+void add_data_columns(Table &table, Random &random, bool wide_values) {
+    Lines names{"note", "Unit Price", "order", "size"};
+    names.resize(1 + random.next() % names.size());
+    for (const std::string &name : names) {
+        const bool wide = wide_values && random.percent(8);
+        table.columns.push_back({name, Role::data, wide ? &wide_text_type() : random.pick(data_types())});
+        if (!wide && random.percent(30)) {
+            table.columns.back().default_value = 1;
+        }
+    }
+}
+
+void add_order_columns(Table &table, Random &random, Table::Kind kind) {
+    if (kind == Table::Kind::event_time) {
+        const auto *type =
+            random.pick<const ValueType *>({&timestamptz_type(), &timestamptz_type(), &timestamp_type(), &date_type()});
+        table.columns.push_back({"happened", Role::order, type});
+    } else if (random.percent(40)) {
+        table.columns.push_back({"edited", Role::order, random.pick(order_types())});
+    }
+    if (table.find(Role::order) && random.percent(50)) {
+        table.columns.push_back({"position", Role::tiebreak, &bigint_type()});
+    }
+}
+
+void choose_overwrite_and_regenerate(Table &table, Random &random) {
+    const bool overwrites = random.percent(40);
+    for (Column &column : table.columns) {
+        const bool orders = column.role == Role::order || column.role == Role::tiebreak;
+        column.regenerate = column.default_value != null_value && random.percent(40);
+        column.overwrite =
+            overwrites && !column.regenerate && (column.is_data() || orders) && random.percent(orders ? 70 : 40);
+    }
+    if (random.percent(25)) {
+        table.columns.push_back({"stamp", Role::stamp, &bigint_type(), null_value, false, true});
+    }
+}
+
+Partitioning random_partitioning(const Table &table, Random &random) {
+    std::vector<Partitioning> possible{Partitioning::by_region};
+    if (table.columns[*table.find(Role::key)].type->declared != "money") {
+        possible.push_back(Partitioning::by_key);
+    }
+    if (table.layout && table.layout->origin != Layout::Origin::added) {
+        if (!table.layout->flag.empty()) {
+            possible.push_back(Partitioning::by_flag);
+        }
+        if (!table.layout->valid_to.empty()) {
+            possible.push_back(Partitioning::by_valid_to);
+        }
+    }
+    return random.percent(35) ? random.pick(possible) : Partitioning::none;
+}
+
+std::string definition_of(const Column &column) {
+    std::string definition = column.quoted() + " " + column.type->declared;
+    switch (column.role) {
+        case Role::surrogate:
+            return definition + " GENERATED ALWAYS AS IDENTITY";
+        case Role::stamp:
+            return definition + " DEFAULT nextval('" + column.sequence() + "')";
+        case Role::generated:
+            return definition + " GENERATED ALWAYS AS (2 * region) STORED";
+        default:
+            return column.default_value == null_value ? definition
+                                                      : definition + " DEFAULT " + column.literal(column.default_value);
+    }
+}
+
+// The PARTITION BY clause, then the bounds of each partition.
+std::pair<std::string, Lines> partition_scheme(const Table &table) {
+    switch (table.partitioning) {
+        case Partitioning::none:
+            break;
+        case Partitioning::by_key:
+            return {"HASH (id)",
+                    {"FOR VALUES WITH (MODULUS 2, REMAINDER 0)", "FOR VALUES WITH (MODULUS 2, REMAINDER 1)"}};
+        case Partitioning::by_region:
+            return {"LIST (region)", {"FOR VALUES IN (0)", "FOR VALUES IN (1, 2)", "DEFAULT"}};
+        case Partitioning::by_flag:
+            return {"LIST (" + table.layout->flag + ")",
+                    {"FOR VALUES IN ('" + table.layout->flag_text(true) + "')", "DEFAULT"}};
+        case Partitioning::by_valid_to:
+            return {"RANGE (" + table.layout->valid_to + ")",
+                    {"FOR VALUES FROM (MINVALUE) TO ('2021-03-04')", "FOR VALUES FROM ('2021-03-04') TO ('3000-01-01')",
+                     "DEFAULT"}};
+    }
+    return {};
+}
+
+template <typename Predicate>
+Lines quoted_names(const Table &table, Predicate wanted) {
+    Lines names;
+    for (const Column &column : table.columns) {
+        if (wanted(column)) {
+            names.push_back(column.quoted());
+        }
+    }
+    return names;
+}
+
+Lines key_names(const Table &table) {
+    return quoted_names(table, [](const Column &column) { return column.is_key(); });
+}
+
+bool key_is_primary(const Table &table) {
+    return !table.layout && !table.null_keys && table.partitioning != Partitioning::by_region;
+}
+
+}  // namespace
+
+std::string Column::literal(Value value) const {
+    return value == null_value ? "NULL" : pq::literal(type->stored(value));
+}
+
+std::optional<std::size_t> Table::find(Column::Role role) const {
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        if (columns[i].role == role) {
+            return i;
+        }
+    }
+    return std::nullopt;
+}
+
+// With NULL keys, the values of each key column start one lower: at null_value.
+Row Table::blank_row(Key key) const {
+    Row row(columns.size(), null_value);
+    const Value lowest = null_keys ? null_value : 0;
+    const auto second = find(Role::second_key);
+    row[*find(Role::key)] = lowest + (second ? key / second_key_values : key);
+    if (second) {
+        row[*second] = lowest + key % second_key_values;
+    }
+    return row;
+}
+
+Value Table::random_value(std::size_t column, Random &random) const {
+    return null_value + random.below(columns[column].type->variety + 1);
+}
+
+Row Table::random_row(Key key, Random &random) const {
+    Row row = blank_row(key);
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        if (columns[i].is_data()) {
+            row[i] = random_value(i, random);
+        }
+    }
+    return row;
+}
+
+void Table::compute_generated(Row &row) const {
+    if (const auto generated = find(Role::generated)) {
+        const Value region = row[*find(Role::region)];
+        row[*generated] = region == null_value ? null_value : 2 * region;
+    }
+}
+
+Table random_table(Random &random, Table::Kind kind, bool wide_values) {
+    Table table;
+    if (kind != Table::Kind::plain) {
+        table.layout = random_layout(random, kind == Table::Kind::event_time);
+    }
+    table.null_keys = random.percent(35);
+    table.columns.push_back({"id", Role::key, random.pick(key_types())});
+    if (random.percent(35)) {
+        table.columns.push_back({"part", Role::second_key, random.percent(50) ? &text_type() : &integer_type()});
+    }
+    table.columns.push_back({"region", Role::region, &integer_type()});
+    add_data_columns(table, random, wide_values);
+    add_order_columns(table, random, kind);
+    if (kind == Table::Kind::history) {
+        choose_overwrite_and_regenerate(table, random);
+    }
+    if (kind != Table::Kind::event_time && random.percent(35)) {
+        table.columns.push_back({"surrogate", Role::surrogate, &bigint_type()});
+    }
+    if (random.percent(10)) {
+        table.columns.push_back({"twice", Role::generated, &integer_type()});
+    }
+    random.shuffle(table.columns);
+    table.partitioning = random_partitioning(table, random);
+    return table;
+}
+
+std::string create_statements(const Table &table, Random &random) {
+    Lines statements;
+    Lines definitions;
+    const bool has_dropped_column = random.percent(25);
+    if (has_dropped_column) {
+        definitions.emplace_back("dropped bigint");
+    }
+    for (const Column &column : table.columns) {
+        definitions.push_back(definition_of(column));
+        if (column.role == Role::stamp) {
+            statements.push_back("CREATE SEQUENCE " + column.sequence());
+        }
+    }
+    if (table.layout) {
+        for (const std::string &definition : table.layout->column_definitions()) {
+            const auto place = random.below(static_cast<int>(definitions.size()) + 1);
+            definitions.insert(definitions.begin() + place, definition);
+        }
+    }
+    if (key_is_primary(table)) {
+        definitions.push_back("PRIMARY KEY (" + join(key_names(table), ", ") + ")");
+    } else if (table.find(Role::surrogate) && table.partitioning == Partitioning::none) {
+        definitions.emplace_back("PRIMARY KEY (surrogate)");
+    }
+
+    const auto [scheme, bounds] = partition_scheme(table);
+    statements.push_back("CREATE TABLE target (" + join(definitions, ", ") + ")" +
+                         (scheme.empty() ? "" : " PARTITION BY " + scheme));
+    // Dropped first, so that partitions are laid out differently from their parent.
+    if (has_dropped_column) {
+        statements.emplace_back("ALTER TABLE target DROP COLUMN dropped");
+    }
+    for (std::size_t i = 0; i < bounds.size(); ++i) {
+        statements.push_back("CREATE TABLE target_" + std::to_string(i) + " PARTITION OF target " + bounds[i]);
+    }
+    if (random.percent(40)) {
+        statements.emplace_back("CREATE INDEX ON target (region)");
+    }
+    if (random.percent(15)) {
+        statements.emplace_back("CREATE INDEX ON target ((region + 1)) WHERE region > 1");
+    }
+    return join(statements, ";\n");
+}
+
+std::string register_statements(const Table &table, Random &random) {
+    Lines arguments{"'target'"};
+    const auto name_columns = [&](const std::string &argument, const Lines &names) {
+        if (!names.empty()) {
+            arguments.push_back(argument + " => '{" + join(names, ",") + "}'");
+        }
+    };
+    if (!key_is_primary(table) || random.percent(50)) {
+        name_columns("key", key_names(table));
+    }
+    name_columns("overwrite", quoted_names(table, [](const Column &c) { return c.overwrite; }));
+    name_columns("regenerate", quoted_names(table, [](const Column &c) { return c.regenerate; }));
+    if (const auto order = table.find(Role::order)) {
+        arguments.push_back("order_column => " + pq::literal(table.columns[*order].name));
+    }
+    if (const auto tiebreak = table.find(Role::tiebreak)) {
+        arguments.push_back("tiebreak_column => " + pq::literal(table.columns[*tiebreak].name));
+    }
+
+    std::string session_zone = "UTC";
+    if (table.layout) {
+        const Lines more = table.layout->register_arguments();
+        arguments.insert(arguments.end(), more.begin(), more.end());
+        if (table.layout->period_type != "timestamptz" && random.percent(50)) {
+            arguments.push_back("time_zone => " + pq::literal(table.layout->zone.name));
+        } else {
+            session_zone = table.layout->zone.name;
+        }
+    } else {
+        arguments.emplace_back("history => false");
+    }
+    return "SET TimeZone = " + pq::literal(session_zone) + ";\nSELECT merge_history.register(" + join(arguments, ", ") +
+           ")";
+}
