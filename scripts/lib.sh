@@ -66,3 +66,63 @@ make_in() {
     mkdir -p "$folder"
     MAKEFLAGS='' flock "$folder/lock" make -s -j"$(nproc)" -C "$folder" -f "$ROOT/Makefile" "$@"
 }
+
+as_root() {
+    if is_root; then "$@"; else sudo "$@"; fi
+}
+
+update_package_lists() {
+    [[ ${package_lists_updated:-} ]] || as_root apt-get -qq update
+    package_lists_updated=yes
+}
+
+# Installs those of the Debian packages that are missing. Elsewhere, it trusts the user to have their like.
+install_packages() {
+    local package missing=() status=0 no_cluster=/etc/postgresql-common/createcluster.d/merge_history.conf
+    command -v apt-get >/dev/null || return 0
+    for package; do
+        [[ $(dpkg-query -Wf '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing ${missing[*]}" >&2
+    update_package_lists
+    # Left to itself, a server package creates a system cluster and starts it.
+    echo 'create_main_cluster = false' | as_root install -D -m 644 /dev/stdin "$no_cluster"
+    as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 \
+        apt-get -qq install --no-install-recommends --no-upgrade "${missing[@]}" >/dev/null || status=$?
+    as_root rm "$no_cluster"
+    return "$status"
+}
+
+# Prints the version of a supported server package that is installed, else the one that the distribution offers.
+distribution_version() {
+    local version
+    for version in 18 17 16 15; do
+        [[ ! -x /usr/lib/postgresql/$version/bin/initdb ]] || { echo "$version" && return; }
+    done
+    apt-cache depends postgresql | sed -n 's/.* postgresql-\(1[5-8]\)$/\1/p' | grep .
+}
+
+# Installs PostgreSQL $1 (default: the distribution's) and what the extension needs to build. The server comes from the
+# distribution if it has that version, else from conda-forge. Returns 77 if neither is to be had.
+install_postgres() {
+    local version=${1:-}
+    install_packages g++ make libxxhash-dev libicu-dev libkrb5-dev libssl-dev || return
+    ! find_pg_config "$version" >/dev/null || return 0
+    if command -v apt-get >/dev/null; then
+        update_package_lists || return
+        [[ $version ]] || version=$(distribution_version) || true
+        if [[ $(apt-cache search --names-only "^postgresql-server-dev-$version\$") ]]; then
+            install_packages "postgresql-$version" "postgresql-server-dev-$version"
+            return
+        fi
+    fi
+    [[ $version ]] && command -v micromamba >/dev/null || return 77
+    echo "Installing PostgreSQL $version in $(conda_prefix "$version")" >&2
+    (umask 022 && micromamba create -qy -p "$(conda_prefix "$version")" --override-channels -c conda-forge "postgresql=$version")
+}
+
+require_postgres() {
+    install_postgres "$1" ||
+        die "could not install PostgreSQL ${1:-15 to 18}; where apt lacks it, install micromamba and give --pg VERSION"
+}

@@ -94,8 +94,10 @@ stage_postgres() {
 write_wrappers() {
     local launcher=(env)
     if $sanitize; then
+        # ASan must start before the libraries of the server do: started from inside one, it can deadlock in gettext.
+        g++ -shared -fPIC -fsanitize=address -Wl,-z,initfirst -x c++ /dev/null -o "$run/start_asan.so"
         # The backend never frees at exit, and measures its stack by the addresses of local variables.
-        launcher+=(LD_PRELOAD="$(g++ -print-file-name=libasan.so)"
+        launcher+=(LD_PRELOAD="$(g++ -print-file-name=libasan.so) $run/start_asan.so"
             ASAN_OPTIONS="detect_leaks=0:detect_stack_use_after_return=0:log_path=$SERVER_HOME/sanitizer"
             UBSAN_OPTIONS="print_stacktrace=1:log_path=$SERVER_HOME/sanitizer")
     fi

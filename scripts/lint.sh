@@ -1,0 +1,73 @@
+#!/usr/bin/env bash
+# Usage: scripts/lint.sh [CHECK]...
+#
+# Runs the named checks, or all of them:
+#   format      clang-format, on all C++
+#   shell       shellcheck, on all scripts
+#   warnings    builds with -Wall -Wextra -Werror: all C++ by CMake, and the library for each installed PostgreSQL
+#   unwinding   the library has no destructor to run, no operator new and nothing that throws
+#   tidy        clang-tidy, on all C++
+# scripts/test.sh --all installs the tools.
+set -euo pipefail
+# shellcheck source=scripts/lib.sh
+source "$(dirname "$0")/lib.sh"
+[[ ${1:-} != -h && ${1:-} != --help ]] || { usage && exit; }
+cd "$ROOT"
+
+pg_config=$(find_pg_config) || die "PostgreSQL is not installed; scripts/test.sh installs it"
+cmake_dir=$(build_dir "$pg_config" lint)
+
+configure() {
+    cmake -S . -B "$cmake_dir" -DPG_CONFIG="$pg_config" -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-Werror \
+        -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=OFF >/dev/null
+}
+
+# find_files TEST...: the project's files that pass the tests of find.
+find_files() {
+    find bench compat examples scripts src test -type f \( "$@" \) -print0
+}
+
+check_format() {
+    find_files -name '*.cpp' -o -name '*.h' | xargs -0 clang-format --dry-run --Werror
+}
+
+check_shell() {
+    find_files -name '*.sh' | xargs -0 shellcheck --external-sources .ci/run
+}
+
+# The Makefile optimizes, which matters: some warnings come from the optimizer.
+check_warnings() {
+    local version other
+    configure && cmake --build "$cmake_dir" --parallel "$(nproc)" -- -k >/dev/null || return
+    for version in 15 16 17 18; do
+        other=$(find_pg_config "$version") || continue
+        make_in "$(build_dir "$other" warnings)" -k PG_CONFIG="$other" LTO= PG_CXXFLAGS='-g0 -Wall -Wextra -Werror' || return
+    done
+}
+
+# ereport(ERROR) skips destructors. With exceptions on and no optimizer, each one that would matter leaves a symbol.
+check_unwinding() {
+    local folder symbols
+    folder=$(build_dir "$pg_config" unwinding)
+    make_in "$folder" PG_CONFIG="$pg_config" LTO= PG_CXXFLAGS='-g0 -O0 -fexceptions -U_FORTIFY_SOURCE' &&
+        symbols=$(cd "$folder" && find src -name '*.o' -exec nm --undefined-only --demangle --print-file-name {} +) &&
+        ! grep -E '_Unwind_Resume|operator new|std::__throw_' <<<"$symbols"
+}
+
+check_tidy() {
+    configure && find_files -name '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet -p "$cmake_dir" 2>&1 |
+        sed '/^[0-9]* warnings\? generated\.$/d'
+}
+
+(($#)) || set -- format shell warnings unwinding tidy
+status=0
+for check; do
+    declare -F "check_$check" >/dev/null || die "unknown check $check; try --help"
+    if "check_$check"; then
+        echo "$check: clean"
+    else
+        echo "$check: FAILED"
+        status=1
+    fi
+done
+((status == 0))
