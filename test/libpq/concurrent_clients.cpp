@@ -38,10 +38,10 @@ public:
     }
 
     void play() {
-        std::vector<std::future<void>> loaders;
+        std::vector<std::future<void>> loaders(4);
         std::vector<std::future<void>> others;
-        for (int i = 0; i < 4; ++i) {
-            loaders.push_back(start_client(&Workload::load, runs_per_loader));
+        for (auto &loader : loaders) {
+            loader = start_client(&Workload::load, runs_per_loader);
         }
         for (const Action action : {&Workload::edit, &Workload::edit, &Workload::undo, &Workload::read}) {
             others.push_back(start_client(action, 1, true));
@@ -192,8 +192,9 @@ void different_tables(Round &round) {
     const Lines levels{"READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"};
     for (const std::string &level : levels) {
         for (int i = 0; i < clients; ++i) {
-            connections[i].exec("BEGIN ISOLATION LEVEL " + level + "; CALL merge_history.load('" + table(i) +
-                                "', $$SELECT 1 AS id, '" + level + "' AS level$$)");
+            connections[i].exec("BEGIN ISOLATION LEVEL " + level);
+            connections[i].exec("CALL merge_history.load($1, 'SELECT 1 AS id, $1 AS level', params => ARRAY[$2])",
+                                {table(i), level});
         }
         for (pq::Connection &connection : connections) {
             connection.exec("COMMIT");
