@@ -1,0 +1,251 @@
+#include "cases.h"
+
+#include <algorithm>
+
+#include "columns.h"
+
+namespace {
+
+using Contenders = std::vector<Contender>;
+
+Contender peer(const std::string &name) { return {name, "{{peers/" + name + "}}"}; }
+
+Contender peer_by(const std::string &join, const std::string &name, const std::string &file) {
+    return {name, "{{peers/" + file + "}}", Role::peer, {{"join_method", "{{parts/" + join + "-join}}"}}};
+}
+
+Contender on_versions(int first, int last, Contender contender) {
+    contender.first_version = first;
+    contender.last_version = last;
+    return contender;
+}
+
+Contenders diffs(const std::string &file) {
+    return {peer_by("hash", "diff-hash", file), peer_by("merge", "diff-merge", file)};
+}
+
+Contender periods(const std::string &script) {
+    const Variables variables{{"check", "{{checks/periods}}"}, {"join_method", "{{parts/merge-join}}"}};
+    return on_versions(15, 15, {"periods", script, Role::peer, variables, "{{tables/periods}}"});
+}
+
+Case against(Case c, const Contenders &peers) {
+    c.contenders.insert(c.contenders.end(), peers.begin(), peers.end());
+    return c;
+}
+
+Case set(Case c, const Variables &variables) {
+    c.variables = with(c.variables, variables);
+    return c;
+}
+
+Case then(Case c, const std::string &step) {
+    c.setup.push_back(step);
+    return c;
+}
+
+// A history table of `keys` times `versions` rows, and the two entries as contenders.
+Case run(Case c, long keys, long versions, Columns columns = Columns::mixed) {
+    c.variables = with(describe(columns), {{"keys", std::to_string(keys)},
+                                           {"versions", std::to_string(versions)},
+                                           {"revision", std::to_string(100 * std::max(versions - 1, 0L))},
+                                           {"partitioning", ""},
+                                           {"register_options", ""},
+                                           {"source_definitions", "{{definitions}}"},
+                                           {"source_order", "hashint8(-7 * n)"},
+                                           {"source", "source"},
+                                           {"arguments", "'target', 'source'"},
+                                           {"in_diff", "ctid = ANY (ARRAY(SELECT stored FROM diff))"},
+                                           {"check", "{{checks/history}}"}});
+    c.setup = {"{{tables/history}}"};
+    c.contenders = {{"load", "CALL merge_history.load({{arguments}})", Role::subject},
+                    {"merge", "SELECT * FROM merge_history.merge({{arguments}})", Role::other_entry}};
+    return c;
+}
+
+// Below 100%, eight in ten of the changes are updates, one is a vanished key and one a new key.
+Case snapshot(const Case &head, int percent, Columns columns = Columns::mixed, long versions = 1) {
+    const int each = percent == 100 ? 0 : percent;
+    Case c = then(run(head, head.rows, versions, columns), "{{tables/snapshot}}");
+    c.writes = percent > 0;
+    return set(c, {{"updated", std::to_string(10 * percent - 2 * each)},
+                   {"vanished", std::to_string(each)},
+                   {"new", std::to_string(each)}});
+}
+
+Case from_query(const Case &c, const std::string &query, const std::string &options = "") {
+    return set(c, {{"source", "(" + query + ")"}, {"arguments", "'target', $$" + query + "$$" + options}});
+}
+
+// Many calls, each changing `size` keys. A call is sent either those keys or, with `whole`, all keys.
+Case batches(const Case &head, long size, long keys, bool whole = false) {
+    Case c = then(run(head, keys, head.rows / keys), "{{tables/batches}}");
+    c.calls = static_cast<int>(std::max(std::min({keys / size, 40'000 / size, 1000L}), 1L));
+    return set(from_query(c, "SELECT {{columns}} FROM source WHERE batch = $call", whole ? "" : ", missing => 'keep'"),
+               {{"batch_size", std::to_string(size)},
+                {"calls", std::to_string(c.calls)},
+                {"in_batch", whole ? "true" : "turn = batch"}});
+}
+
+Case batches_against_sql(const Case &head, long size, long keys) {
+    return against(batches(head, size, keys),
+                   {peer("batch-on-conflict"), peer("batch-update-insert"), peer("batch-one-statement")});
+}
+
+Case plain(Case c) {
+    c.setup.front() = "{{tables/plain}}";
+    return set(c, {{"check", "{{checks/plain}}"}});
+}
+
+Case against_best(const Case &c) { return against(c, diffs("diff")); }
+
+Case against_all(const Case &c) {
+    return against(against_best(c),
+                   {on_versions(15, 15, peer("diff-two-joins")), peer_by("merge", "update-insert", "update-insert"),
+                    on_versions(17, 99, peer_by("merge", "merge-returning", "merge-returning")), peer("dbt"),
+                    periods("{{peers/periods}}")});
+}
+
+Case returning(Case c) {
+    c.contenders = {c.contenders.back()};
+    c.contenders.front().role = Role::subject;
+    c.compare_output = true;
+    return against(c, diffs("diff-returning"));
+}
+
+std::vector<Case> main_cases(long rows) {
+    return {
+        against_all(snapshot({"changed-0", "snapshot, nothing changed", rows, 4}, 0)),
+        against_all(snapshot({"changed-1", "snapshot, 1% changed", rows, 3}, 1)),
+        against_all(snapshot({"changed-10", "snapshot, 10% changed", rows, 2}, 10)),
+        against_all(snapshot({"changed-100", "snapshot, all changed", rows, 1.5}, 100)),
+        against_all(against(snapshot({"first-load", "first load", rows, 2}, 100, Columns::mixed, 0), {peer("insert")})),
+        against(against(plain(snapshot({"plain-1", "plain table, 1% changed", rows, 3}, 1)), diffs("plain-diff")),
+                {{"native-merge", "{{parts/merge-join}} {{peers/plain-merge}}"}, peer("on-conflict")}),
+        against(batches_against_sql({"batch-1000", "batch of 1,000", rows, 1.5}, 1000, rows),
+                {periods("{{peers/plain-merge}}")}),
+        batches_against_sql({"batch-100", "batch of 100", rows, 1}, 100, rows),
+        batches_against_sql({"batch-1", "batch of 1", rows, 1}, 1, rows),
+        against(plain(batches({"plain-batch-1000", "plain table, batch of 1,000", rows}, 1000, rows)),
+                {{"native-merge", "{{peers/plain-merge}}"}, peer("on-conflict")}),
+        returning(snapshot({"returning-1", "merge returning jsonb, 1% changed", rows, 1.5}, 1)),
+        returning(snapshot({"returning-10", "merge returning jsonb, 10% changed", rows, 1.5}, 10))};
+}
+
+// The three bulkiest have fewer keys, to keep their tables within a few times the size of the others.
+std::vector<Case> width_cases(long rows) {
+    std::vector<Case> cases{
+        snapshot({"width-text-key", "text key", rows, 2}, 1, Columns::text_key),
+        snapshot({"width-uuid-key", "uuid key", rows, 2}, 1, Columns::uuid_key),
+        snapshot({"width-composite-key", "key of three columns", rows, 2}, 1, Columns::composite_key),
+        snapshot({"width-100-columns", "100 columns", rows / 10, 2}, 1, Columns::hundred),
+        // Comparing the bytes is much faster than jsonb's own equality.
+        set(snapshot({"width-large-values", "3 kB jsonb and 4 kB text, out of line", rows / 50, 2}, 1,
+                     Columns::large_values),
+            {{"parts/differs", "record_image_ne(ROW({{s.data}}), ROW({{t.data}}))"}}),
+        set(snapshot({"width-text-staging", "all-text staging table", rows, 2}, 1),
+            {{"source_definitions", "{{text_definitions}}"}, {"source", "(SELECT {{casts}} FROM source)"}}),
+        from_query(snapshot({"width-query", "query as the source", rows, 2}, 1),
+                   "SELECT id, trim(name) AS name, email, nullif(city, '') AS city, country, status, balance, score, "
+                   "born, seen_at FROM source WHERE status >= 0"),
+        set(snapshot({"width-sorted", "source sorted by key", rows, 2}, 1), {{"source_order", "n"}}),
+        snapshot({"width-closed-versions", "ten closed versions for each key", rows / 5, 2}, 1, Columns::mixed, 11),
+        // A ctid repeats across partitions; the key picks the partition.
+        set(snapshot({"width-partitions", "50 partitions", rows, 2}, 1),
+            {{"partitioning", "{{parts/partitions}}"}, {"in_diff", "(id, ctid) IN (SELECT id, stored FROM diff)"}}),
+        then(snapshot({"trigger", "row trigger, 10% changed", rows, 1}, 10), "{{tables/trigger}}"),
+        then(snapshot({"foreign-key", "foreign key, 10% changed", rows, 1}, 10), "{{tables/foreign-key}}")};
+    std::ranges::transform(cases, cases.begin(), against_best);
+    return cases;
+}
+
+// A call on a table whose one run changed 10% of it.
+Case after_run(const Case &head, const std::string &call, const Contenders &peers, int calls = 1) {
+    Case c = set(then(snapshot(head, 10), "{{tables/loaded}}"), {{"check", "{{checks/versions}}"}});
+    c.contenders = {{"merge_history", call, Role::subject}};
+    c.calls = calls;
+    return against(c, peers);
+}
+
+Case reading(Case c) {
+    c.writes = false;
+    c.compare_output = true;
+    return set(c, {{"check", "SELECT"}});
+}
+
+Case as_of(const Case &head, const std::string &query, const std::string &at, int calls) {
+    const std::string by_hand = "t.valid_from <= " + at + " AND (t.valid_to IS NULL OR t.valid_to > " + at + ")";
+    return reading(
+        after_run(head, query + "merge_history.as_of(t, " + at + ")", {{"by-hand", query + by_hand}}, calls));
+}
+
+std::vector<Case> history_cases(long rows) {
+    const std::string totals = "SELECT count(*), sum(status) FROM target t ";
+    return {
+        as_of({"as-of-key", "as_of, one key", rows, 1}, "SELECT * FROM target t WHERE id = $call * 7 AND ",
+              "'2020-06-01'", 2000),
+        as_of({"as-of-table", "as_of, whole table", rows, 1}, totals + "WHERE ", "'2020-06-01'", 5),
+        as_of({"as-of-join", "as_of, joined to as many facts", rows, 1}, totals + "JOIN facts f ON f.id = t.id AND ",
+              "f.placed_at", 1),
+        reading(after_run({"changes", "changes of a 10% run", rows, 1},
+                          "SELECT * FROM merge_history.changes('target', 1)",
+                          {peer_by("hash", "join-hash", "changes"), peer_by("merge", "join-merge", "changes")})),
+        after_run({"undo", "undo of a 10% run", rows, 1}, "SELECT merge_history.undo('target', 1)",
+                  {peer("undo"), peer("undo-one-scan")}),
+        after_run({"erase", "erase of one key", rows, 1}, R"(SELECT merge_history.erase('target', '{"id": $call}'))",
+                  {{"delete", "DELETE FROM target WHERE id = $call"}}, 1000),
+        after_run({"prune", "prune of 9% of the versions", rows, 1},
+                  "SELECT merge_history.prune('target', '2022-01-01')",
+                  {{"delete", "DELETE FROM target WHERE valid_to <= '2022-01-01'"}}),
+        reading(then(after_run({"verify", "verify", rows, 1}, "SELECT problem, key FROM merge_history.verify('target')",
+                               {peer("verify-join"), peer("verify-window")}),
+                     "{{tables/overlaps}}"))};
+}
+
+Case events(const Case &head, long keys, long count) {
+    return against(set(then(run(head, keys, head.rows / keys), "{{tables/events}}"),
+                       {{"events", std::to_string(count)},
+                        {"register_options", ", event_time => true, order_column => 'seen_at'"},
+                        {"check", "{{checks/versions}}"}}),
+                   {peer_by("hash", "window-hash", "window"), peer_by("merge", "window-merge", "window")});
+}
+
+std::vector<Case> event_cases(long rows) {
+    return {
+        events({"events", "a tenth as many events, 10% late", rows, 2}, rows / 5, rows / 10),
+        events({"events-one-key-10k", "one key, as many events", rows / 100}, 1, rows / 100),
+        events({"events-one-key-100k", "one key, as many events", rows / 10, 0, Growth{"events-one-key-10k", 2, true}},
+               1, rows / 10)};
+}
+
+std::vector<Case> scale_cases(long rows) {
+    const long keys = std::min(1000L, rows / 1000 * 10);
+    const long large = 10 * rows;
+    const auto per_row = [](const char *baseline) { return Growth{baseline, 1.5, true}; };
+    const auto per_call = [](const char *baseline) { return Growth{baseline, 2, false}; };
+    const auto history = [keys](const std::string &name, long size, const std::optional<Growth> &growth) {
+        return batches({name, "snapshot of 1,000 keys, ten changed", size, 0, growth}, 10, keys, true);
+    };
+    return {
+        batches_against_sql({"ten-rows-100k", "batch of 10", rows / 10}, 10, rows / 10),
+        history("history-10k", rows / 100, {}),
+        history("history-1m", rows, per_call("history-10k")),
+        against_best(snapshot({"defaults-1", "default settings, 1% changed", rows, 2, {}, true}, 1)),
+        snapshot({"defaults-100", "default settings, all changed", rows, 0, {}, true}, 100),
+        batches_against_sql({"10m-ten-rows", "batch of 10", large, 0, per_call("ten-rows-100k")}, 10, large),
+        history("10m-history", large, per_call("history-10k")),
+        against_best(snapshot({"10m-changed-1", "snapshot, 1% changed", large, 0, per_row("changed-1")}, 1)),
+        snapshot({"10m-changed-100", "snapshot, all changed", large, 0, per_row("changed-100")}, 100),
+        snapshot({"10m-defaults-1", "default settings, 1% changed", large, 0, per_row("defaults-1"), true}, 1),
+        snapshot({"10m-defaults-100", "default settings, all changed", large, 0, per_row("defaults-100"), true}, 100)};
+}
+
+}  // namespace
+
+std::vector<Case> all_cases(long rows) {
+    std::vector<Case> cases;
+    for (const auto group : {main_cases, width_cases, history_cases, event_cases, scale_cases}) {
+        std::ranges::move(group(rows), std::back_inserter(cases));
+    }
+    return cases;
+}

@@ -1,0 +1,14 @@
+// SQL templates. {{name}} is a variable, or else the file sql/name.sql; {{s.name}} puts "s." before each item of a
+// list. $call stays for the runner, which numbers the calls of a trial from 1.
+#pragma once
+
+#include <map>
+#include <string>
+
+using Variables = std::map<std::string, std::string>;
+
+std::string render(const std::string &script, const Variables &variables);
+std::string for_call(const std::string &sql, int call);
+
+// `base`, with `changes` replacing or adding to it.
+Variables with(const Variables &base, Variables changes);

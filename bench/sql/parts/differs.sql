@@ -1,0 +1,1 @@
+({{s.data}}) IS DISTINCT FROM ({{t.data}})

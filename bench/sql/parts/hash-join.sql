@@ -1,0 +1,3 @@
+{{parts/parallel}}
+SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off;

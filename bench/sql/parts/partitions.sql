@@ -1,0 +1,6 @@
+PARTITION BY HASH ({{key}});
+DO $$ BEGIN
+    FOR i IN 0..49 LOOP
+        EXECUTE format('CREATE TABLE target_%s PARTITION OF target FOR VALUES WITH (MODULUS 50, REMAINDER %1$s)', i);
+    END LOOP;
+END $$
