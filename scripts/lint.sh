@@ -54,8 +54,10 @@ check_unwinding() {
         ! grep -E '_Unwind_Resume|operator new|std::__throw_' <<<"$symbols"
 }
 
+# The analyzer stays shallow: at full depth it spends most of its time inside the standard library.
 check_tidy() {
-    configure && find_files -name '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet -p "$cmake_dir" 2>&1 |
+    configure && find_files -name '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet -p "$cmake_dir" \
+        --extra-arg={-Xclang,-analyzer-config,-Xclang,mode=shallow} 2>&1 |
         sed '/^[0-9]* warnings\? generated\.$/d'
 }
 
