@@ -1,0 +1,199 @@
+// The backend's headers, and every difference between PostgreSQL versions.
+#pragma once
+
+// Standard headers come first: port.h redefines printf and its kin.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <initializer_list>
+#include <new>
+#include <optional>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+extern "C" {
+#include "postgres.h"
+
+#include "access/detoast.h"
+#include "access/genam.h"
+#include "access/heapam.h"
+#include "access/hio.h"
+#include "access/htup_details.h"
+#include "access/nbtree.h"
+#include "access/relation.h"
+#include "access/sysattr.h"
+#include "access/table.h"
+#include "access/tableam.h"
+#include "access/xact.h"
+#include "catalog/dependency.h"
+#include "catalog/index.h"
+#include "catalog/indexing.h"
+#include "catalog/namespace.h"
+#include "catalog/objectaddress.h"
+#include "catalog/partition.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_constraint.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_namespace.h"
+#include "catalog/pg_operator.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_publication.h"
+#include "catalog/pg_type.h"
+#include "commands/comment.h"
+#include "commands/defrem.h"
+#include "commands/event_trigger.h"
+#include "commands/trigger.h"
+#include "common/string.h"
+#include "executor/executor.h"
+#include "executor/spi.h"
+#include "fmgr.h"
+#include "funcapi.h"
+#include "jit/jit.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "nodes/pathnodes.h"
+#include "nodes/supportnodes.h"
+#include "optimizer/clauses.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/plancat.h"
+#include "parser/parse_coerce.h"
+#include "parser/parse_collate.h"
+#include "parser/parse_expr.h"
+#include "parser/parser.h"
+#include "parser/parsetree.h"
+#include "pgstat.h"
+#include "pgtime.h"
+#include "rewrite/rewriteDefine.h"
+#include "rewrite/rewriteHandler.h"
+#include "storage/buffile.h"
+#include "storage/bufmgr.h"
+#include "storage/lmgr.h"
+#include "tcop/utility.h"
+#include "utils/acl.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/date.h"
+#include "utils/datetime.h"
+#include "utils/datum.h"
+#include "utils/float.h"
+#include "utils/fmgroids.h"
+#include "utils/guc.h"
+#include "utils/inval.h"
+#include "utils/json.h"
+#include "utils/jsonb.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/multirangetypes.h"
+#include "utils/numeric.h"
+#include "utils/partcache.h"
+#include "utils/rangetypes.h"
+#include "utils/rel.h"
+#include "utils/rls.h"
+#include "utils/ruleutils.h"
+#include "utils/snapmgr.h"
+#include "utils/sortsupport.h"
+#include "utils/syscache.h"
+#include "utils/timestamp.h"
+#include "utils/tuplesort.h"
+#include "utils/tuplestore.h"
+#include "utils/typcache.h"
+#include "utils/uuid.h"
+#include "utils/varlena.h"
+}
+
+static_assert(PG_VERSION_NUM >= 150000, "merge_history needs PostgreSQL 15 or later");
+static_assert(sizeof(Datum) == 8, "merge_history needs a 64-bit platform");
+
+#if PG_VERSION_NUM < 160000
+// Empty on 15, which would hide the entry points along with everything else.
+#undef PGDLLEXPORT
+#define PGDLLEXPORT __attribute__((visibility("default")))
+#endif
+
+#if PG_VERSION_NUM < 180000
+#define ATTRIBUTE_GENERATED_VIRTUAL 'v'
+#endif
+
+namespace mh::compat {
+
+inline bool owns_table(Oid table) {
+#if PG_VERSION_NUM >= 160000
+    return object_ownercheck(RelationRelationId, table, GetUserId());
+#else
+    return pg_class_ownercheck(table, GetUserId());
+#endif
+}
+
+inline bool walk_expression(Node *node, bool (*walker)(Node *, void *), void *context) {
+#if PG_VERSION_NUM >= 160000
+    return expression_tree_walker(node, walker, context);
+#else
+    // Declared without parameters, which in C++ means none. The cast goes by way of the generic function type.
+    return expression_tree_walker(node, reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(walker)), context);
+#endif
+}
+
+inline bool has_generated_columns(const TupleConstr &constraints) {
+#if PG_VERSION_NUM >= 180000
+    return constraints.has_generated_stored || constraints.has_generated_virtual;
+#else
+    return constraints.has_generated_stored;
+#endif
+}
+
+// For each column of `root`, its number in `partition`.
+inline AttrMap *partition_map(TupleDesc partition, TupleDesc root) {
+#if PG_VERSION_NUM >= 160000
+    return build_attrmap_by_name(partition, root, false);
+#else
+    return build_attrmap_by_name(partition, root);
+#endif
+}
+
+// Values of this column keep their four-byte header and their alignment.
+inline void store_plain(TupleDesc descriptor, int column) {
+    TupleDescAttr(descriptor, column)->attstorage = TYPSTORAGE_PLAIN;
+#if PG_VERSION_NUM >= 180000
+    populate_compact_attribute(descriptor, column);
+#endif
+}
+
+inline void insert_index_entries(ResultRelInfo *table, TupleTableSlot *slot, EState *state,
+                                 [[maybe_unused]] bool only_summarizing = false) {
+    if (table->ri_NumIndices == 0)
+        return;
+#if PG_VERSION_NUM >= 160000
+    list_free(ExecInsertIndexTuples(table, slot, state, false, false, nullptr, NIL, only_summarizing));
+#else
+    list_free(ExecInsertIndexTuples(table, slot, state, false, false, nullptr, NIL));
+#endif
+}
+
+// Replaces a row and makes the index entries that the new one needs.
+inline TM_Result update_row(ResultRelInfo *table, ItemPointer old, TupleTableSlot *slot, EState *state) {
+    TM_FailureData failure;
+    LockTupleMode lock_mode;
+#if PG_VERSION_NUM >= 160000
+    TU_UpdateIndexes indexes = TU_None;
+#else
+    bool indexes = false;
+#endif
+    const TM_Result result =
+        table_tuple_update(table->ri_RelationDesc, old, slot, state->es_output_cid, state->es_snapshot, InvalidSnapshot,
+                           true, &failure, &lock_mode, &indexes);
+#if PG_VERSION_NUM >= 160000
+    if (result == TM_Ok && indexes != TU_None)
+        insert_index_entries(table, slot, state, indexes == TU_Summarizing);
+#else
+    if (result == TM_Ok && indexes)
+        insert_index_entries(table, slot, state);
+#endif
+    return result;
+}
+
+}  // namespace mh::compat

@@ -1,0 +1,67 @@
+#include "base/control.h"
+
+namespace mh {
+namespace {
+
+// An error needs no handling here: the abort restores both the role and the settings.
+void with_security(Oid role, int restrictions, Block body) {
+    Oid caller = InvalidOid;
+    int context = 0;
+    GetUserIdAndSecContext(&caller, &context);
+    SetUserIdAndSecContext(role, context | SECURITY_LOCAL_USERID_CHANGE | SECURITY_NOFORCE_RLS | restrictions);
+    const int settings = NewGUCNestLevel();
+    body();
+    AtEOXact_GUC(false, settings);
+    SetUserIdAndSecContext(caller, context);
+}
+
+}  // namespace
+
+void with_cleanup(Block body, Block cleanup) {
+    PG_TRY();
+    { body(); }
+    PG_FINALLY();
+    { cleanup(); }
+    PG_END_TRY();
+}
+
+void with_reworded_error(Block body, FunctionRef<void(ErrorData &)> reword) {
+    MemoryContext caller = CurrentMemoryContext;
+    PG_TRY();
+    { body(); }
+    PG_CATCH();
+    {
+        MemoryContextSwitchTo(caller);
+        ErrorData *error = CopyErrorData();
+        FlushErrorState();
+        reword(*error);
+        ReThrowError(error);
+    }
+    PG_END_TRY();
+}
+
+void with_snapshot(Snapshot snapshot, Block body) {
+    PushActiveSnapshot(snapshot);
+    body();
+    PopActiveSnapshot();
+}
+
+void as_role(Oid role, Block body) { with_security(role, SECURITY_RESTRICTED_OPERATION, body); }
+
+void without_forced_row_security(Block body) { with_security(GetUserId(), 0, body); }
+
+void rolled_back(Block body) {
+    MemoryContext caller = CurrentMemoryContext;
+    ResourceOwner owner = CurrentResourceOwner;
+    const auto roll_back = [&] {
+        RollbackAndReleaseCurrentSubTransaction();
+        MemoryContextSwitchTo(caller);
+        CurrentResourceOwner = owner;
+    };
+    BeginInternalSubTransaction(nullptr);
+    MemoryContextSwitchTo(caller);
+    with_reworded_error(body, [&](ErrorData &) { roll_back(); });
+    roll_back();
+}
+
+}  // namespace mh

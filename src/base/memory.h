@@ -1,0 +1,127 @@
+// Objects that memory contexts own. An error is a longjmp, which runs no destructor, so nothing here may need one.
+#pragma once
+
+#include "base/backend.h"
+
+namespace mh {
+
+template <typename T, typename... Arguments>
+T *make(Arguments &&...arguments) {
+    static_assert(std::is_trivially_destructible_v<T>);
+    return new (palloc(sizeof(T))) T(std::forward<Arguments>(arguments)...);
+}
+
+template <typename T>
+std::span<T> make_zeroed(size_t count) {
+    static_assert(std::is_trivially_destructible_v<T>);
+    return {static_cast<T *>(palloc0(count * sizeof(T))), count};  // NOLINT(bugprone-sizeof-expression)
+}
+
+// Grows in the memory context that it was made in.
+template <typename T>
+class Array {
+    static_assert(std::is_trivially_copyable_v<T>);
+
+public:
+    Array() = default;
+    Array(std::initializer_list<T> items) { append({items.begin(), items.size()}); }
+    explicit Array(std::span<const T> items) { append(items); }
+
+    void push(T item) {
+        if (size_ == capacity_)
+            reserve(std::max<size_t>(8, capacity_ * 2));
+        items_[size_++] = item;
+    }
+    void append(std::span<const T> items) {
+        for (const T &item : items)
+            push(item);
+    }
+    void reserve(size_t capacity) {
+        if (capacity <= capacity_)
+            return;
+        const size_t bytes = capacity * sizeof(T);  // NOLINT(bugprone-sizeof-expression)
+        items_ = static_cast<T *>(items_ ? repalloc_huge(items_, bytes) : MemoryContextAllocHuge(owner_, bytes));
+        capacity_ = capacity;
+    }
+    void clear() { size_ = 0; }
+    void release() {
+        if (items_)
+            pfree(items_);
+        items_ = nullptr;
+        size_ = capacity_ = 0;
+    }
+
+    size_t size() const { return size_; }
+    size_t capacity() const { return capacity_; }
+    bool empty() const { return size_ == 0; }
+    T &operator[](size_t index) const { return items_[index]; }
+    T *begin() const { return items_; }
+    T *end() const { return items_ + size_; }
+
+private:
+    MemoryContext owner_ = CurrentMemoryContext;
+    T *items_ = nullptr;
+    size_t size_ = 0;
+    size_t capacity_ = 0;
+};
+
+// A callable that is only borrowed: it must outlive this reference.
+template <typename Signature>
+class FunctionRef;
+
+template <typename Result, typename... Arguments>
+class FunctionRef<Result(Arguments...)> {
+public:
+    FunctionRef() = default;
+    template <typename Callable>
+    FunctionRef(const Callable &callable)
+        : callable_(&callable), call_([](const void *target, Arguments... arguments) -> Result {
+              return (*static_cast<const Callable *>(target))(std::forward<Arguments>(arguments)...);
+          }) {}
+
+    Result operator()(Arguments... arguments) const { return call_(callable_, std::forward<Arguments>(arguments)...); }
+    explicit operator bool() const { return call_ != nullptr; }
+
+private:
+    const void *callable_ = nullptr;
+    Result (*call_)(const void *, Arguments...) = nullptr;
+};
+
+template <typename Body>
+auto in_context(MemoryContext context, const Body &body) {
+    MemoryContext previous = MemoryContextSwitchTo(context);
+    if constexpr (std::is_void_v<decltype(body())>) {
+        body();
+        MemoryContextSwitchTo(previous);
+    } else {
+        auto result = body();
+        MemoryContextSwitchTo(previous);
+        return result;
+    }
+}
+
+// Memory for one row's or one batch's worth of work at a time.
+class Scratch {
+public:
+    Scratch() { context_ = AllocSetContextCreate(CurrentMemoryContext, "merge_history", ALLOCSET_DEFAULT_SIZES); }
+    template <typename Body>
+    void use(const Body &body) const {
+        in_context(context_, body);
+        if (!context_->isReset || context_->firstchild)
+            MemoryContextReset(context_);
+    }
+    void release() const { MemoryContextDelete(context_); }
+
+private:
+    MemoryContext context_;
+};
+
+// Frees all that `body` allocates.
+template <typename Body>
+void with_own_memory(const Body &body) {
+    const Scratch scratch;
+    scratch.use(body);
+    scratch.release();
+}
+
+}  // namespace mh

@@ -1,0 +1,47 @@
+// What a run is doing: shown in pg_stat_activity, and summed up on request.
+#pragma once
+
+#include "base/control.h"
+
+namespace mh {
+
+enum class Phase { waiting, reading, scanning, matching, writing };
+
+class Progress {
+public:
+    // Shows progress for as long as `body` runs.
+    static void track(FunctionRef<void(Progress &)> body);
+
+    void enter(Phase phase);
+    void count_read() { count(read_); }
+    void count_written() { count(written_); }
+    void explain(const char *table, int64 run);
+
+    TimestampTz started_at() const { return started_at_; }
+    int64 rows_read() const { return read_; }
+
+    int64 rows_scanned = 0;
+    int64 keys_looked_up = 0;
+    bool scanned = false;
+    bool spilled = false;
+    const char *writer = nullptr;
+
+private:
+    void count(int64 &rows) {
+        ++rows;
+        // Powers of two first, so that a slow source shows its few rows.
+        if ((rows & (rows - 1)) == 0 || rows % 16384 == 0)
+            publish();
+    }
+    void publish() const;
+
+    const char *activity_ = nullptr;
+    Phase phase_ = Phase::waiting;
+    TimestampTz started_at_ = GetCurrentTimestamp();
+    TimestampTz phase_started_at_ = started_at_;
+    std::array<int64, 5> microseconds_{};
+    int64 read_ = 0;
+    int64 written_ = 0;
+};
+
+}  // namespace mh

@@ -1,0 +1,25 @@
+// The types table_ref and column_ref. What is gone is written as "-", and an unknown name is read as gone.
+#pragma once
+
+#include "rows/row.h"
+
+namespace mh {
+
+Oid read_table_ref(const char *text);
+const char *write_table_ref(Oid table);
+
+Datum read_column_ref(const char *text);
+const char *write_column_ref(Datum reference);
+// Null if the column is gone.
+const char *column_ref_name(Datum reference);
+
+// A position that no table has, for a column that was dropped before a dump.
+constexpr int lost_column = MaxHeapAttributeNumber;
+
+Datum column_ref(Oid table, int column);
+int column_of(Datum reference);
+
+Datum column_refs(Oid table, Columns columns, Oid array_type);
+Array<int> columns_of(Datum references);
+
+}  // namespace mh

@@ -1,0 +1,52 @@
+// What register() was told about a table: a row of merge_history.registration.
+#pragma once
+
+#include "rows/row.h"
+
+namespace mh {
+
+// The six history columns, in the order of register()'s arguments.
+enum Role { current_role, run_role, closed_run_role, valid_from_role, valid_to_role, version_role, role_count };
+
+constexpr std::array<const char *, role_count> role_arguments = {
+    "current_column", "run_column", "closed_run_column", "valid_from_column", "valid_to_column", "version_column"};
+
+struct Registration {
+    pg_uuid_t id{};
+    Oid target = InvalidOid;
+    Array<int> key;
+    bool history = true;
+    std::array<int, role_count> roles = {no_column, no_column, no_column, no_column, no_column, no_column};
+    const char *open_end = nullptr;
+    const char *open_end_iso = nullptr;
+    Interval end_offset{};
+    std::optional<TimestampTz> first_valid_from;
+    const char *time_zone = nullptr;
+    Array<int> overwrite;
+    Array<int> regenerate;
+    int order_column = no_column;
+    int tiebreak_column = no_column;
+    bool event_time = false;
+    Oid companion = InvalidOid;
+
+    // The install script's comments say what these are.
+    int64 found_run = 0;
+    Timestamp found_end = DT_NOBEGIN;
+    int64 pruned_run = 0;
+    Timestamp pruned_end = DT_NOBEGIN;
+
+    TransactionId written_by = InvalidTransactionId;
+};
+
+// InvalidOid while the extension is being dropped.
+Oid registration_table();
+
+// These see what is committed now, whatever the transaction's snapshot.
+// More than one only if another database's registrations were copied in. The caller has locked out register().
+Array<Registration> registrations_of(Oid target);
+std::optional<Registration> find_registration(Oid target);
+void save_registration(const Registration &registration);
+// Removes the runs too. Returns the companions that were registered.
+Array<Oid> remove_registration(Oid target);
+
+}  // namespace mh

@@ -1,0 +1,109 @@
+#include "history/verify.h"
+
+#include "rows/packed.h"
+
+namespace mh {
+namespace {
+
+// Takes versions by key and start.
+class Verifier {
+public:
+    Verifier(const Table &table, const ResultSet &results)
+        : table_(table),
+          layout_(table.layout),
+          results_(results),
+          key_json_(table.shape, table.key.columns()),
+          key_codec_(table.shape, table.key.columns(), Toast::keep),
+          key_(table.shape.new_row()) {}
+
+    void check(const Row &version, bool current) {
+        if (held_key_.empty() || table_.key.compare(key_, version) != 0)
+            start_key(version);
+        current_rows_ += current;
+        if (!layout_.has(valid_to_role))
+            return;
+
+        const Period period = {layout_.start_of(version), layout_.end_of(version), current};
+        if (layout_.has(current_role) && current != (period.end == never))
+            report("flag disagrees with period",
+                   psprintf("The version for %s is marked as %s.", show(period), current ? "current" : "closed"));
+        if (!layout_.has(valid_from_role))
+            return;
+        if (version.nulls[layout_.column(valid_from_role)])
+            return report("period without a start", psprintf("%s is NULL.", layout_.quoted(valid_from_role)));
+        if (period.end < period.start)
+            return report("inverted period", psprintf("%s ends before it starts.", show(period)));
+        if (period.end == period.start)
+            return;
+        // Two current rows always overlap, and are reported as what they are.
+        if (period.start < latest_.end && !(current && latest_.current))
+            report("overlapping periods", psprintf("%s overlaps %s.", show(latest_), show(period)));
+        if (period.end > latest_.end)
+            latest_ = period;
+    }
+
+    void end_key() const {
+        if (current_rows_ > 1)
+            report("two current rows", psprintf("The key has " INT64_FORMAT " current rows.", current_rows_));
+    }
+
+private:
+    struct Period {
+        Moment start = DT_NOBEGIN;
+        Moment end = DT_NOBEGIN;
+        bool current = false;
+    };
+
+    void start_key(const Row &version) {
+        end_key();
+        held_key_.clear();
+        key_codec_.unpack(key_codec_.pack(version, held_key_), key_);
+        current_rows_ = 0;
+        latest_ = {};
+    }
+
+    const char *show(const Period &period) const {
+        return psprintf("[%s, %s)", layout_.period().show(period.start),
+                        period.end == never ? "open" : layout_.period().show(period.end));
+    }
+
+    void report(const char *problem, const char *detail) const {
+        std::array values = {CStringGetTextDatum(problem), key_json_(key_), CStringGetTextDatum(detail)};
+        std::array<bool, 3> nulls{};
+        results_.add({values.data(), nulls.data()});
+    }
+
+    const Table &table_;
+    const Layout &layout_;
+    const ResultSet &results_;
+    JsonObject key_json_;
+    RowCodec key_codec_;
+    RowBlock held_key_;
+    Row key_;
+    int64 current_rows_ = 0;
+    Period latest_;  // the one that reaches furthest
+};
+
+}  // namespace
+
+void verify_history(Oid target, const ResultSet &results) {
+    const Table &table = table_for_reading(target);
+    Array<int> columns(table.key.columns());
+    columns.append(table.layout.columns({valid_from_role}));
+    const char *order = table.shape.list(columns);
+    columns.append(table.layout.columns({valid_to_role}));
+
+    Verifier verifier(table, results);
+    const Row version = table.shape.new_row();
+    Statement(psprintf("SELECT (%s) IS TRUE, %s FROM %s ORDER BY %s", table.layout.current_sql(),
+                       table.shape.list(columns), table.sql_name, order))
+        .simple()
+        .in_parallel()
+        .read([&](const Row &result) {
+            version.scatter(columns, result, 1);
+            verifier.check(version, DatumGetBool(result.values[0]));
+        });
+    verifier.end_key();
+}
+
+}  // namespace mh

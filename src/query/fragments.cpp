@@ -1,0 +1,116 @@
+#include "query/fragments.h"
+
+namespace mh {
+namespace {
+
+// Makes a syntax error point into `text`, not into the statement that passed it.
+List *parse(const char *text, RawParseMode mode) {
+    ErrorContextCallback context = {error_context_stack, nullptr, const_cast<char *>(text)};
+    context.callback = [](void *query) {
+        const int position = geterrposition();
+        if (position <= 0)
+            return;
+        errposition(0);
+        internalerrposition(position);
+        internalerrquery(static_cast<const char *>(query));
+    };
+    error_context_stack = &context;
+    List *statements = raw_parser(text, mode);
+    error_context_stack = context.previous;
+    return statements;
+}
+
+// The grammar of a PL/pgSQL expression is all of SELECT but the keyword.
+Node *parse_expression(const char *text) {
+    auto *select = castNode(SelectStmt, linitial_node(RawStmt, parse(text, RAW_PARSE_PLPGSQL_EXPR))->stmt);
+    if (list_length(select->targetList) != 1)
+        return nullptr;
+    const auto *target = linitial_node(ResTarget, select->targetList);
+    SelectStmt *bare = makeNode(SelectStmt);
+    bare->targetList = select->targetList;
+    return !target->name && equal(select, bare) ? target->val : nullptr;
+}
+
+// The parts of schema.table; none if `source` is not a name.
+List *name_parts(const char *source) {
+    bool quoted = false;
+    for (const char *at = source; *at; ++at) {
+        quoted = quoted != (*at == '"');
+        if (!quoted && strchr("()'*;/", *at))
+            return NIL;
+    }
+    List *parts = NIL;
+    return SplitIdentifierString(pstrdup(source), '.', &parts) ? parts : NIL;
+}
+
+const char *quoted_name(List *parts) {
+    Array<const char *> names;
+    for (int part = 0; part < list_length(parts); ++part)
+        names.push(static_cast<const char *>(list_nth(parts, part)));
+    return join(names, ".", quote_identifier);
+}
+
+struct ConditionNames {
+    FunctionRef<Node *(const char *)> column;
+    std::span<Node *const> parameters;
+};
+
+}  // namespace
+
+const char *checked_condition(const char *argument, const char *text) {
+    if (!parse_expression(text))
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("%s must be one expression", argument),
+                errhint("Write it as it would stand after WHERE."));
+    // The line break ends a trailing comment.
+    return psprintf("(%s\n)", text);
+}
+
+const char *source_query(const char *source) {
+    List *parts = name_parts(source);
+    return parts ? psprintf("SELECT * FROM %s", quoted_name(parts)) : source;
+}
+
+const char *source_as_from_item(const char *source) {
+    if (List *parts = name_parts(source))
+        return psprintf("(%s) AS %s", source_query(source), quote_identifier(static_cast<const char *>(llast(parts))));
+    List *statements = parse(source, RAW_PARSE_DEFAULT);
+    check_single_select(list_length(statements) == 1 ? linitial_node(RawStmt, statements) : nullptr);
+    const auto *statement = linitial_node(RawStmt, statements);
+    const char *start = source + std::max(statement->stmt_location, 0);
+    return psprintf("(%s\n) AS source", statement->stmt_len > 0 ? pnstrdup(start, statement->stmt_len) : start);
+}
+
+void check_single_select(const RawStmt *statement) {
+    const SelectStmt *select =
+        statement && IsA(statement->stmt, SelectStmt) ? castNode(SelectStmt, statement->stmt) : nullptr;
+    while (select && select->larg)
+        select = select->larg;
+    if (!select || select->intoClause)
+        refuse_source();
+}
+
+void refuse_source() {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("source must be one query that writes nothing"),
+            errhint("Pass the name of a table, view or foreign table, or one SELECT, VALUES, WITH or TABLE query "
+                    "without INTO, FOR UPDATE or a data-modifying WITH."));
+}
+
+Expr *parse_condition(const char *sql, FunctionRef<Node *(const char *)> column, std::span<Node *const> parameters) {
+    ConditionNames names = {column, parameters};
+    ParseState *state = make_parsestate(nullptr);
+    state->p_ref_hook_state = &names;
+    state->p_pre_columnref_hook = [](ParseState *parsing, ColumnRef *reference) {
+        return static_cast<ConditionNames *>(parsing->p_ref_hook_state)->column(strVal(llast(reference->fields)));
+    };
+    state->p_paramref_hook = [](ParseState *parsing, ParamRef *reference) {
+        const auto *known = static_cast<ConditionNames *>(parsing->p_ref_hook_state);
+        return static_cast<Node *>(copyObjectImpl(known->parameters[reference->number - 1]));
+    };
+    Node *condition = transformExpr(state, parse_expression(sql), EXPR_KIND_OTHER);
+    condition = coerce_to_boolean(state, condition, "WHERE");
+    assign_expr_collations(state, condition);
+    free_parsestate(state);
+    return reinterpret_cast<Expr *>(condition);
+}
+
+}  // namespace mh

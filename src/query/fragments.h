@@ -1,0 +1,25 @@
+// Pieces of SQL: checking those that callers pass, and turning our own into expression trees.
+#pragma once
+
+#include "rows/row.h"
+
+namespace mh {
+
+// `text` must be one expression and nothing else. The result can stand wherever an expression can.
+const char *checked_condition(const char *argument, const char *text);
+
+// A query for `source`, which is the name of a relation or a query already. Not checked.
+const char *source_query(const char *source);
+
+// The source as an item of FROM: under its own name, or else as "source".
+const char *source_as_from_item(const char *source);
+
+// Null stands for more or fewer statements than one.
+void check_single_select(const RawStmt *statement);
+[[noreturn]] void refuse_source();
+
+// `column` supplies what each name in `sql` stands for, and `parameters` are $1, $2 ...
+Expr *parse_condition(const char *sql, FunctionRef<Node *(const char *name)> column,
+                      std::span<Node *const> parameters = {});
+
+}  // namespace mh

@@ -1,0 +1,97 @@
+// Rows as flat bytes. One format serves sorting, spilling and fingerprints; it is never stored beyond a call.
+#pragma once
+
+#include "rows/row.h"
+
+namespace mh {
+
+// A varlena. After this header come a bit per column for NULL, then each other value, padded with zeros to 8 bytes.
+// Equal content therefore means equal values.
+struct PackedRow {
+    uint32 varlena_header;
+    uint32 key_hash;
+    uint64 tag;  // a source row's place in the source, or a stored row's Location
+    uint64 flags;
+
+    size_t size() const { return VARSIZE(this); }
+    const char *content() const { return reinterpret_cast<const char *>(this + 1); }
+    size_t content_size() const { return size() - sizeof(PackedRow); }
+};
+
+// Packed rows, one after another. Adding one may move the others.
+class RowBlock {
+public:
+    struct Iterator {
+        const char *position;
+        const PackedRow &operator*() const { return *reinterpret_cast<const PackedRow *>(position); }
+        void operator++() { position += (**this).size(); }
+        bool operator==(const Iterator &) const = default;
+    };
+
+    Iterator begin() const { return {data_}; }
+    Iterator end() const { return {data_ + size_}; }
+    const PackedRow &at(size_t offset) const { return *Iterator{data_ + offset}; }
+    size_t size() const { return size_; }
+    size_t count() const { return count_; }
+    bool empty() const { return size_ == 0; }
+
+    const PackedRow &add(const PackedRow &row);
+    void clear() { size_ = count_ = 0; }
+    void release();
+
+private:
+    friend class RowCodec;
+    friend class RowSpool;
+
+    // Where the next row starts, with room for `bytes`.
+    char *room(size_t bytes) {
+        if (size_ + bytes > capacity_)
+            grow(size_ + bytes);
+        return data_ + size_;
+    }
+    void grow(size_t needed);
+
+    MemoryContext owner_ = CurrentMemoryContext;
+    char *data_ = nullptr;
+    size_t size_ = 0;
+    size_t capacity_ = 0;
+    size_t count_ = 0;
+};
+
+// What packing does with a value that is out of line or compressed.
+enum class Toast : uint8 { keep, fetch, expand };
+
+// Packs some columns of a shape.
+class RowCodec {
+public:
+    RowCodec(const Shape &shape, Columns columns, Toast toast);
+
+    Columns columns() const { return columns_; }
+    PackedRow &pack(const Row &row, RowBlock &block, uint64 tag = 0, uint64 flags = 0) const;
+    // The values point into `packed`.
+    void unpack(const PackedRow &packed, const Row &row) const { unpack_first(fields_.size(), packed, row); }
+    void unpack_first(size_t count, const PackedRow &packed, const Row &row) const;
+
+    // Packs each column as `other`'s values have come so far, compressed or not, so that equal values give equal bytes
+    // without decompressing both sides.
+    void imitate(const RowCodec &other);
+
+private:
+    struct Field {
+        int column;
+        int16 length;
+        bool by_value;
+        bool packable;
+        Toast toast;
+        bool seen_compressed;
+    };
+
+    static const varlena *untoasted(Field &field, const varlena *value);
+
+    Array<int> columns_;
+    Array<Field> fields_;
+    size_t null_bytes_;
+    size_t fixed_bytes_;
+};
+
+}  // namespace mh

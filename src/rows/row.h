@@ -1,0 +1,93 @@
+// Rows as arrays of values, and the columns that they have.
+#pragma once
+
+#include "base/text.h"
+
+namespace mh {
+
+// A column is its position in the table's tuple descriptor, from 0.
+constexpr int no_column = -1;
+using Columns = std::span<const int>;
+
+inline bool contains(Columns columns, int column) {
+    return std::find(columns.begin(), columns.end(), column) != columns.end();
+}
+
+// A view: it owns neither the arrays nor what their values point to.
+struct Row {
+    Datum *values = nullptr;
+    bool *nulls = nullptr;
+
+    void set(int column, Datum value) const {
+        values[column] = value;
+        nulls[column] = false;
+    }
+    void set_null(int column) const { nulls[column] = true; }
+    void copy(int column, const Row &from, int from_column) const {
+        values[column] = from.values[from_column];
+        nulls[column] = from.nulls[from_column];
+    }
+    void copy(Columns columns, const Row &from) const {
+        for (const int column : columns)
+            copy(column, from, column);
+    }
+    // Takes the values that `from` holds one after another, starting at `first`.
+    void scatter(Columns columns, const Row &from, int first) const {
+        for (const int column : columns)
+            copy(column, from, first++);
+    }
+    // The reverse: puts these columns of `from` one after another.
+    void gather(Columns columns, const Row &from) const {
+        int position = 0;
+        for (const int column : columns)
+            copy(position++, from, column);
+    }
+};
+
+inline Row null_row(int width) {
+    const Row row = {make_zeroed<Datum>(width).data(), make_zeroed<bool>(width).data()};
+    std::fill_n(row.nulls, width, true);
+    return row;
+}
+
+inline Row row_of(TupleTableSlot *slot) {
+    slot_getallattrs(slot);
+    return {slot->tts_values, slot->tts_isnull};
+}
+
+// The position of `name`, or no_column. Null entries are skipped.
+int match_name_exactly(Names names, const char *name);
+// Or else that of the only name that differs from it by case.
+int match_name(Names names, const char *name);
+
+class Shape {
+public:
+    explicit Shape(TupleDesc descriptor);
+
+    TupleDesc descriptor() const { return descriptor_; }
+    int width() const { return descriptor_->natts; }
+    const FormData_pg_attribute &operator[](int column) const { return *TupleDescAttr(descriptor_, column); }
+    bool exists(int column) const { return column >= 0 && column < width() && names_[column]; }
+    const char *name(int column) const { return names_[column]; }
+    const char *quoted(int column) const { return quoted_[column]; }
+    int find(const char *name) const { return match_name(names_, name); }
+    int find_exactly(const char *name) const { return match_name_exactly(names_, name); }
+
+    Row new_row() const { return null_row(width()); }
+    // The quoted names, with commas.
+    const char *list(Columns columns) const;
+    // A descriptor of these columns alone, with room for `extra` more.
+    TupleDesc describe(Columns columns, int extra = 0) const;
+    // For messages: (id, region)=(1, east).
+    const char *show(Columns columns, const Row &row) const;
+
+private:
+    TupleDesc descriptor_;
+    Array<const char *> names_;
+    Array<const char *> quoted_;
+};
+
+// Locks the table for reading.
+Shape shape_of(Oid table);
+
+}  // namespace mh

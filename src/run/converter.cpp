@@ -1,0 +1,127 @@
+#include "run/converter.h"
+
+namespace mh {
+namespace {
+
+Node *assign(Node *value, const FormData_pg_attribute &column) {
+    return coerce_to_target_type(nullptr, value, exprType(value), column.atttypid, column.atttypmod,
+                                 COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
+}
+
+Node *parse_as(Node *string, Oid type) {
+    CoerceViaIO *parsed = makeNode(CoerceViaIO);
+    // By way of text, which drops the padding of char(n).
+    parsed->arg = reinterpret_cast<Expr *>(coerce_to_target_type(nullptr, string, exprType(string), TEXTOID, -1,
+                                                                 COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1));
+    parsed->resulttype = type;
+    parsed->coerceformat = COERCE_IMPLICIT_CAST;
+    parsed->location = -1;
+    return reinterpret_cast<Node *>(parsed);
+}
+
+bool is_parallel_unsafe(Node *expression) {
+    Query *query = makeNode(Query);
+    query->targetList = lappend(NIL, expression);
+    return max_parallel_hazard(query) != PROPARALLEL_SAFE;
+}
+
+}  // namespace
+
+Converter::Converter(const Table &table, const Source &source, const ColumnPlan &plan, bool skip_nulls)
+    : table_(table),
+      source_(source),
+      identifying_steps_(table.key.columns().size() + table.order.columns().size()),
+      row_(table.shape.new_row()) {
+    for (const int column : plan.key_first) {
+        const int position = plan.position_in_source[column];
+        // A NULL that stands for the stored value must not meet a NOT NULL domain.
+        const bool keeps_null = skip_nulls && steps_.size() >= table.key.columns().size();
+        steps_.push({column, position, plan_cast(column, position), keeps_null});
+    }
+}
+
+ExprState *Converter::plan_cast(int column, int position) {
+    const auto &from = source_[position];
+    const auto &to = table_.shape[column];
+    if (from.atttypid == to.atttypid && (to.atttypmod < 0 || to.atttypmod == from.atttypmod))
+        return nullptr;
+
+    CaseTestExpr *placeholder = makeNode(CaseTestExpr);
+    placeholder->typeId = from.atttypid;
+    placeholder->typeMod = from.atttypmod;
+    placeholder->collation = from.attcollation;
+    auto *input = reinterpret_cast<Node *>(placeholder);
+    Node *cast = assign(input, to);
+    if (!cast && TypeCategory(from.atttypid) == TYPCATEGORY_STRING)
+        cast = assign(parse_as(input, getBaseType(to.atttypid)), to);
+    if (!cast)
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("column \"%s\" is of type %s but the source's is of type %s", table_.shape.name(column),
+                       format_type_be(to.atttypid), format_type_be(from.atttypid)),
+                errhint("Cast it in the source query."));
+    if (IsA(cast, RelabelType) && castNode(RelabelType, cast)->arg == reinterpret_cast<Expr *>(input))
+        return nullptr;
+
+    assign_expr_collations(nullptr, cast);
+    parallel_safe_ = parallel_safe_ && !is_parallel_unsafe(cast);
+    if (!context_)
+        context_ = CreateStandaloneExprContext();
+    return ExecInitExpr(expression_planner(reinterpret_cast<Expr *>(cast)), nullptr);
+}
+
+const Row &Converter::convert(const Row &input, bool is_delete) {
+    input_ = input;
+    const std::span<const Step> steps = steps_;
+    for (const Step &step : is_delete ? steps.first(identifying_steps_) : steps) {
+        row_.copy(step.column, input, step.position);
+        if (!step.cast || (step.keeps_null && input.nulls[step.position]))
+            continue;
+        context_->caseValue_datum = input.values[step.position];
+        context_->caseValue_isNull = input.nulls[step.position];
+        converting_ = &step;
+        row_.values[step.column] = ExecEvalExpr(step.cast, context_, &row_.nulls[step.column]);
+        converting_ = nullptr;
+    }
+    if (is_delete)
+        for (const Step &step : steps.subspan(identifying_steps_))
+            row_.set_null(step.column);
+    if (table_.has_order())
+        check_order();
+    return row_;
+}
+
+void Converter::check_order() const {
+    const Columns order = table_.order.columns();
+    for (const int column : table_.registration.event_time ? order : order.first(1))
+        if (row_.nulls[column])
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("source has NULL in %s \"%s\"", column == order[0] ? "order_column" : "tiebreak_column",
+                           table_.shape.name(column)),
+                    errdetail("The row has key %s.", table_.show_key(row_)),
+                    errhint("Give each row a value there, for example with coalesce()."));
+}
+
+const char *Converter::input_key() const {
+    Array<int> positions;
+    for (size_t part = 0; part < table_.key.columns().size(); ++part)
+        positions.push(steps_[part].position);
+    return source_.show(positions, input_);
+}
+
+void Converter::explain(ErrorData &error) const {
+    if (converting_)
+        blame_value(error, table_.shape.name(converting_->column), input_key());
+}
+
+void blame_value(ErrorData &error, const char *column, const char *key) {
+    const int category = ERRCODE_TO_CATEGORY(error.sqlerrcode);
+    if (category == ERRCODE_OPERATOR_INTERVENTION || category == ERRCODE_INSUFFICIENT_RESOURCES)
+        return;
+    error.message = psprintf("source value does not fit column \"%s\": %s", column, error.message);
+    error.detail = psprintf("The row has key %s.%s%s", key, error.detail ? " " : "", error.detail ? error.detail : "");
+    if (!error.hint)
+        error.hint = pstrdup("Correct the value, or convert it in the source query.");
+    error.column_name = pstrdup(column);
+}
+
+}  // namespace mh

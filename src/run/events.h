@@ -1,0 +1,28 @@
+// Event time: sorts a batch of events, finds what is stored next to each, and splices them in.
+#pragma once
+
+#include "run/run_state.h"
+
+namespace mh {
+
+class Events {
+public:
+    explicit Events(RunState &run);
+
+    void add(const Row &row, uint64 place, uint64 flags);
+    void splice();
+
+private:
+    void find_neighbours(const RowBlock &batch);
+    void check_not_pruned(const Row &event) const;
+
+    RunState &run_;
+    const Table &table_;
+    // Both are sorted by key, order and tiebreak.
+    RowSort events_;
+    RowSort neighbours_;
+    bool has_versions_ = true;
+    bool has_deletes_ = true;
+};
+
+}  // namespace mh

@@ -1,0 +1,14 @@
+// Follows the DDL that references cannot follow by themselves. It fires for everybody's tables, so it needs no
+// privilege and does nothing for a table that is not registered.
+#pragma once
+
+#include "base/backend.h"
+
+namespace mh {
+
+void follow_ddl(const EventTriggerData &event);
+
+// Forgets the table and its runs, and drops its companion.
+void forget_table(Oid table);
+
+}  // namespace mh

@@ -1,0 +1,170 @@
+#include "table/table.h"
+
+#include "table/indexes.h"
+
+namespace mh {
+namespace {
+
+Array<int> order_columns(const Registration &registration) {
+    Array<int> columns;
+    for (const int column : {registration.order_column, registration.tiebreak_column})
+        if (column != no_column)
+            columns.push(column);
+    return columns;
+}
+
+Array<int> existing(const Shape &shape, Columns columns) {
+    Array<int> found;
+    for (const int column : columns)
+        if (shape.exists(column))
+            found.push(column);
+    return found;
+}
+
+void check_column(const Shape &shape, int column, const char *argument, bool ordered, const Misfit &misfit) {
+    if (column == no_column)
+        return;
+    if (!shape.exists(column))
+        misfit.raise(psprintf("a column registered as %s was dropped", argument), "");
+    if (shape[column].attgenerated)
+        misfit.raise(psprintf("generated column \"%s\" cannot be used as %s", shape.name(column), argument),
+                     "Name the columns that it is computed from.");
+    if (ordered && !OidIsValid(less_than_operator(shape[column].atttypid)))
+        misfit.raise(psprintf("column \"%s\" cannot be used as %s: type %s has no default btree operator class",
+                              shape.name(column), argument, format_type_be(shape[column].atttypid)),
+                     "Use a column of a type that can be sorted.");
+}
+
+Registration checked(const Shape &shape, Registration registration, const Misfit &misfit) {
+    for (const int column : registration.key)
+        check_column(shape, column, "key", true, misfit);
+    for (int role = 0; role < role_count; ++role)
+        check_column(shape, registration.roles[role], role_arguments[role], false, misfit);
+    check_column(shape, registration.order_column, "order_column", true, misfit);
+    check_column(shape, registration.tiebreak_column, "tiebreak_column", true, misfit);
+    registration.overwrite = existing(shape, registration.overwrite);
+    registration.regenerate = existing(shape, registration.regenerate);
+    for (const int column : registration.regenerate)
+        if (!shape[column].atthasdef && !shape[column].attidentity && !get_typdefault(shape[column].atttypid))
+            misfit.raise(psprintf("regenerate column \"%s\" has no default", shape.name(column)),
+                         "Give it one with ALTER TABLE ... ALTER COLUMN ... SET DEFAULT.");
+    return registration;
+}
+
+void check_event_columns(const Table &table) {
+    const Registration &registration = table.registration;
+    if (!table.order_time.is_time())
+        table.misfit.raise(psprintf("order_column \"%s\" of an event-time table must be timestamptz, timestamp or date",
+                                    table.shape.name(registration.order_column)),
+                           "Keep the time of each event in such a column; to_timestamp() converts epoch seconds.");
+    if (registration.tiebreak_column == no_column)
+        return;
+    // Events are found by a row comparison, which has one operator name for both columns.
+    const Oid type = table.shape[registration.tiebreak_column].atttypid;
+    if (less_than_operator(type) >= FirstNormalObjectId)
+        table.misfit.raise(psprintf("tiebreak_column \"%s\" of an event-time table cannot be of type %s",
+                                    table.shape.name(registration.tiebreak_column), format_type_be(type)),
+                           "Use a built-in type, such as bigint, pg_lsn or text.");
+}
+
+bool calls_nextval(Node *node, void *context) {
+    if (!node)
+        return false;
+    if (IsA(node, FuncExpr) && castNode(FuncExpr, node)->funcid == F_NEXTVAL)
+        return true;
+    return compat::walk_expression(node, calls_nextval, context);
+}
+
+bool takes_fresh_value(Relation relation, const Table &table, int column) {
+    const auto &attribute = table.shape[column];
+    if (attribute.attidentity || attribute.attgenerated || contains(table.registration.regenerate, column))
+        return true;
+    if (!attribute.atthasdef)
+        return false;
+    const Array<int> primary_key = primary_key_of(relation);
+    return (primary_key.size() == 1 && primary_key[0] == column) ||
+           calls_nextval(build_column_default(relation, column + 1), nullptr);
+}
+
+}  // namespace
+
+Table::Table(Relation relation, const Registration &registered, int misfit_sqlstate)
+    : oid(RelationGetRelid(relation)),
+      owner(relation->rd_rel->relowner),
+      partitioned(relation->rd_rel->relkind == RELKIND_PARTITIONED_TABLE),
+      name(pstrdup(RelationGetRelationName(relation))),
+      sql_name(qualified_name(oid)),
+      shape(relation->rd_att),
+      misfit{misfit_sqlstate, name},
+      registration(checked(shape, registered, misfit)),
+      layout(shape, registration, misfit),
+      key(shape, registration.key),
+      key_hash(shape, registration.key),
+      order(shape, order_columns(registration)),
+      content(shape),
+      plans(make<PlanCache>()) {
+    if (registration.event_time) {
+        order_time = TimeType(shape[registration.order_column], find_time_zone(registration.time_zone));
+        check_event_columns(*this);
+    }
+    for (int column = 0; column < shape.width(); ++column) {
+        if (!shape.exists(column) || contains(layout.all_columns(), column))
+            continue;
+        data_columns.push(column);
+        if (!contains(key.columns(), column) && takes_fresh_value(relation, *this, column))
+            fresh_columns.push(column);
+    }
+    indexes = find_indexes(relation, *this);
+}
+
+void Table::require_history(const char *feature) const {
+    if (!registration.history)
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("%s needs a history table, and \"%s\" is a plain one", feature, name),
+                errhint("To keep its history from now on, register it with history => true."));
+}
+
+void Table::refuse_event_time(const char *feature) const {
+    if (registration.event_time)
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("%s cannot be used with event-time table \"%s\"", feature, name),
+                errdetail("A late event changes the versions of earlier runs."),
+                errhint("Ask by time, with merge_history.as_of()."));
+}
+
+void require_existing(Oid table) {
+    if (!SearchSysCacheExists1(RELOID, ObjectIdGetDatum(table)))
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE), errmsg("relation with OID %u does not exist", table));
+}
+
+Oid owner_of(Oid table) {
+    Relation relation = table_open(table, AccessShareLock);
+    const Oid owner = relation->rd_rel->relowner;
+    table_close(relation, NoLock);
+    return owner;
+}
+
+void require_owner(Oid table) {
+    require_existing(table);
+    if (!compat::owns_table(table))
+        aclcheck_error(ACLCHECK_NOT_OWNER, get_relkind_objtype(get_rel_relkind(table)), get_rel_name(table));
+}
+
+void require_privileges(Oid table, AclMode privileges) {
+    require_existing(table);
+    if (pg_class_aclmask(table, GetUserId(), privileges, ACLMASK_ALL) != privileges)
+        aclcheck_error(ACLCHECK_NO_PRIV, get_relkind_objtype(get_rel_relkind(table)), get_rel_name(table));
+    // SQL cannot name a table without this, but a regclass can be a number.
+    LookupExplicitNamespace(get_namespace_name(get_rel_namespace(table)), false);
+}
+
+void refuse_inheritance_parent(Relation relation) {
+    if (relation->rd_rel->relkind == RELKIND_RELATION && find_inheritance_children(RelationGetRelid(relation), NoLock))
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("table \"%s\" has inheritance children", RelationGetRelationName(relation)),
+                errhint("Use declarative partitioning, or remove them with ALTER TABLE ... NO INHERIT."));
+}
+
+bool row_security_applies(Oid table) { return check_enable_rls(table, InvalidOid, false) == RLS_ENABLED; }
+
+}  // namespace mh

@@ -1,0 +1,79 @@
+// A registered table while one call works on it: locked, with its snapshot, and with its rows' addresses.
+#pragma once
+
+#include "base/progress.h"
+#include "catalog/run_log.h"
+#include "table/table.h"
+
+namespace mh {
+
+// Where a stored row is: its ctid, then the number that the Target gave its partition. Sorts in physical order.
+using Location = uint64;
+
+inline ItemPointerData ctid_of(Location location) {
+    ItemPointerData ctid;
+    ItemPointerSet(&ctid, static_cast<BlockNumber>(location >> 32), static_cast<OffsetNumber>(location >> 16));
+    return ctid;
+}
+
+// A part of maintenance_work_mem, in bytes.
+inline size_t memory_share(size_t sixteenths) { return static_cast<size_t>(maintenance_work_mem) * 64 * sixteenths; }
+
+using StoredRowHandler = FunctionRef<void(const Row &, Location)>;
+
+class Target {
+public:
+    // With `writing`, the caller has the table's turn. The transaction's snapshot is active during `body`.
+    static void open(Oid table, bool writing, Progress &progress, FunctionRef<void(Target &)> body);
+
+    // The select list that locate() reads, from position `first` of a result.
+    const char *location_sql() const { return table.partitioned ? "ctid, tableoid" : "ctid"; }
+    int location_width() const { return table.partitioned ? 2 : 1; }
+    Location locate(const Row &result, int first);
+    Oid partition_of(Location location) const { return RelationGetRelid(partitions_[location & 0xffff].relation); }
+
+    // Runs `statement`, which selects location_sql() and then `columns`, and perhaps more, which `result` holds.
+    void read(Statement &statement, Columns columns,
+              FunctionRef<void(const Row &, Location, const Row &result)> handle);
+    // The whole row as this call's snapshot found it, even if it has been replaced since. Good until the next call.
+    const Row &fetch(Location location);
+    // Waits for others' locks on the row, and keeps them off it.
+    void lock(Location location);
+    // Whether another transaction has updated or deleted the row since.
+    bool changed_by_others(Location location);
+
+    // From the table's real size and its last known density.
+    double estimate_rows();
+
+    const Table &table;
+    Progress &progress;
+    Relation relation;
+    LogEnd log;
+    Snapshot snapshot = nullptr;
+
+private:
+    struct Partition {
+        Relation relation;
+        TupleTableSlot *slot;
+        AttrMap *map;
+    };
+
+    Target(const Table &described, Progress &shown);
+    void take_snapshot(bool writing);
+    void close();
+    size_t partition_number(Oid partition);
+    TupleTableSlot *load(Location location, Snapshot visible_to);
+
+    MemoryContext owner_ = CurrentMemoryContext;
+    Array<Partition> partitions_;
+    size_t last_located_ = 0;
+    TupleTableSlot *last_loaded_ = nullptr;
+    Row fetched_;
+};
+
+[[noreturn]] void raise_concurrent_change(const Table &table, const char *what_happened);
+[[noreturn]] inline void raise_concurrent_update(const Table &table) {
+    raise_concurrent_change(table, "Another transaction has updated or deleted a row that was to be changed.");
+}
+
+}  // namespace mh

@@ -1,0 +1,163 @@
+#include "write/change_set.h"
+
+#include "table/indexes.h"
+
+namespace mh {
+namespace {
+
+Array<int> concatenated(std::initializer_list<Columns> parts) {
+    Array<int> columns;
+    for (const Columns part : parts)
+        columns.append(part);
+    return columns;
+}
+
+Action action_of(const PackedRow &change) { return static_cast<Action>(change.flags & 0xff); }
+
+// As for one MERGE statement, foreign keys and other AFTER triggers see all the changes together.
+void with_triggers_at_end(Block body) {
+    AfterTriggerBeginQuery();
+    body();
+    CommandCounterIncrement();
+    EState *state = CreateExecutorState();
+    // A stable trigger function reads with this snapshot.
+    with_snapshot(GetTransactionSnapshot(), [&] {
+        state->es_snapshot = GetActiveSnapshot();
+        in_context(state->es_query_cxt, [&] { AfterTriggerEndQuery(state); });
+    });
+    ExecCloseResultRelations(state);
+    ExecResetTupleTable(state->es_tupleTable, false);
+    FreeExecutorState(state);
+}
+
+bool others_have_finished_since(Snapshot snapshot) {
+    Snapshot now = GetLatestSnapshot();
+    return now->xmin != snapshot->xmin || now->xmax != snapshot->xmax || now->xcnt != snapshot->xcnt;
+}
+
+}  // namespace
+
+ChangeSet::ChangeSet(Target &target, const ChangeOptions &options)
+    : target_(target),
+      table_(target.table),
+      options_(options),
+      removal_codec_(table_.shape, {}, Toast::keep),
+      end_codec_(table_.shape, table_.layout.end_columns(), Toast::keep),
+      overwrite_codec_(table_.shape, options.provided, Toast::keep),
+      insert_codec_(table_.shape, concatenated({options.provided, table_.layout.all_columns()}), Toast::keep),
+      carrying_codec_(table_.shape, concatenated({insert_codec_.columns(), options.carried}), Toast::keep),
+      removals_(table_.shape, removal_codec_, 0, memory_share(1)),
+      ends_(table_.shape, end_codec_, 0, memory_share(2)),
+      overwrites_(table_.shape, overwrite_codec_, 0, memory_share(2)),
+      inserts_(memory_share(options.carried.empty() ? 3 : 1)),
+      carrying_inserts_(memory_share(2)),
+      overwritten_(make_zeroed<bool>(table_.shape.width())) {
+    if (!options.results)
+        return;
+    report_ = make<Report>(table_, *options.results);
+    virtual_columns_ = make<GeneratedColumns>(target.relation, GeneratedColumns::only_virtual);
+    old_row_ = table_.shape.new_row();
+    if (table_.registration.event_time)
+        data_codec_ = make<RowCodec>(table_.shape, table_.data_columns, Toast::keep);
+}
+
+void ChangeSet::overwrite(const Row &row, Columns changed, Location location, uint64 flags) {
+    for (const int column : changed)
+        overwritten_[column] = true;
+    overwrites_.add(row, location, flags);
+}
+
+void ChangeSet::insert(const Row &row, bool carrying, Location predecessor, uint64 flags) {
+    if (carrying && !options_.carried.empty())
+        carrying_inserts_.add(carrying_codec_, row, predecessor, flags);
+    else
+        inserts_.add(insert_codec_, row, predecessor, flags);
+}
+
+void ChangeSet::write() {
+    target_.progress.enter(Phase::writing);
+    if (options_.dry_run)
+        return write_steps(write_nothing);
+    if (removals_.count() > 0)
+        require_privileges(table_.oid, ACL_DELETE);
+    const bool direct = can_write_directly(target_, options_.provided);
+    target_.progress.writer = direct ? "directly" : "by SQL";
+    const auto by_sql = [&] { write_steps(write_by_sql); };
+    with_reworded_error([&] { direct ? write_steps(write_directly) : with_triggers_at_end(by_sql); },
+                        [&](ErrorData &error) { blame_concurrent_insert(error); });
+}
+
+void ChangeSet::write_steps(Writer writer) {
+    Array<int> overwritten;
+    for (const int column : options_.provided)
+        if (overwritten_[column])
+            overwritten.push(column);
+    write_step(writer, CMD_DELETE, removal_codec_, {}, [&] { return removals_.next(); });
+    write_step(writer, CMD_UPDATE, end_codec_, end_codec_.columns(), [&] { return ends_.next(); });
+    write_step(writer, CMD_UPDATE, overwrite_codec_, overwritten, [&] { return overwrites_.next(); });
+    write_step(writer, CMD_INSERT, carrying_codec_, carrying_codec_.columns(),
+               [&] { return carrying_inserts_.next(); });
+    write_step(writer, CMD_INSERT, insert_codec_, insert_codec_.columns(), [&] { return inserts_.next(); });
+    target_.progress.spilled |= removals_.spilled() || ends_.spilled() || overwrites_.spilled() || inserts_.spilled() ||
+                                carrying_inserts_.spilled();
+}
+
+void ChangeSet::write_step(Writer writer, CmdType operation, const RowCodec &codec, Columns assigned,
+                           FunctionRef<const PackedRow *()> next) {
+    const PackedRow *first = next();
+    if (!first)
+        return;
+    const bool has_new_row = &codec != &removal_codec_ && &codec != &end_codec_;
+    const auto next_change = [&] {
+        CHECK_FOR_INTERRUPTS();
+        const PackedRow *change = first ? std::exchange(first, nullptr) : next();
+        if (change && report_ && !has_new_row && change->flags != silent)
+            scratch_.use([&] { report_->add(options_.run, action_of(*change), &old_row(change->tag), nullptr, {}); });
+        return change;
+    };
+    const auto written = [&](const PackedRow &change, const Row &stored) { report_written(change, stored); };
+    WriteStep step = {operation, codec, assigned, next_change, {}};
+    if (report_ && has_new_row)
+        step.written = written;
+    writer(target_, step);
+}
+
+const Row &ChangeSet::old_row(Location location) {
+    const Row &stored = target_.fetch(location);
+    old_row_.copy(table_.data_columns, stored);
+    old_row_.copy(table_.layout.all_columns(), stored);
+    virtual_columns_->compute(old_row_);
+    return old_row_;
+}
+
+void ChangeSet::report_written(const PackedRow &change, const Row &stored) {
+    const Action action = action_of(change);
+    const Row *old = nullptr;
+    if (change.flags & replaces_previous_insert) {
+        data_codec_->unpack(previous_insert_.at(0), old_row_);
+        old = &old_row_;
+    } else if (action != Action::inserted) {
+        old = &old_row(change.tag);
+    }
+    report_->add(options_.run, action, old, &stored, options_.provided);
+    if (change.flags & expires_at_once)
+        report_->add(options_.run, Action::expired, &stored, nullptr, {});
+    if (data_codec_) {
+        previous_insert_.clear();
+        data_codec_->pack(stored, previous_insert_);
+    }
+}
+
+// Our snapshot had no row for a key that we insert, so a collision there is with a row committed since. If nobody has
+// committed, a policy hid the row or a trigger changed the key, and a retry would not help.
+void ChangeSet::blame_concurrent_insert(ErrorData &error) const {
+    if (error.sqlerrcode != ERRCODE_UNIQUE_VIOLATION || !error.schema_name || !error.constraint_name)
+        return;
+    const Oid index = get_relname_relid(error.constraint_name, get_namespace_oid(error.schema_name, true));
+    if (!guards_key(table_, index) || !others_have_finished_since(target_.snapshot))
+        return;
+    raise_concurrent_change(table_, psprintf("Another transaction has inserted a row with the same key. %s",
+                                             error.detail ? error.detail : ""));
+}
+
+}  // namespace mh

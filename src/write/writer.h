@@ -1,0 +1,34 @@
+// The ways of writing one step of a change set. Each writes every row that it is given, or fails.
+#pragma once
+
+#include "rows/packed.h"
+#include "table/target.h"
+
+namespace mh {
+
+struct WriteStep {
+    CmdType operation;
+    // The rows come packed by this; for an update or a delete their tag is their Location, and they come in its order.
+    const RowCodec &codec;
+    // The packed columns that are written. In an insert the others take their defaults.
+    Columns assigned;
+    // Null at the end.
+    FunctionRef<const PackedRow *()> next;
+    // Optional. Gets each row's data columns as stored; inserted rows come in the order given.
+    FunctionRef<void(const PackedRow &, const Row &)> written;
+};
+
+using Writer = void (*)(Target &, const WriteStep &);
+
+// Set-based SQL, with all that PostgreSQL does for it. AFTER triggers wait for the caller's AfterTriggerEndQuery.
+void write_by_sql(Target &target, const WriteStep &step);
+
+// Through the table access method, as COPY does.
+void write_directly(Target &target, const WriteStep &step);
+// Whether that is the same as SQL, for a run that assigns these columns.
+bool can_write_directly(const Target &target, Columns assigned);
+
+// For a dry run: only shows each row to `written`.
+void write_nothing(Target &target, const WriteStep &step);
+
+}  // namespace mh
