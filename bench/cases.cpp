@@ -21,7 +21,7 @@ Contender on_versions(int first, int last, Contender contender) {
 }
 
 Contenders diffs(const std::string &file) {
-    return {peer_by("hash", "diff-hash", file), peer_by("merge", "diff-merge", file)};
+    return {peer_by("merge", "diff-merge", file), peer_by("hash", "diff-hash", file)};
 }
 
 Contender periods(const std::string &script) {
@@ -97,13 +97,21 @@ Case plain(Case c) {
     return set(c, {{"check", "{{checks/plain}}"}});
 }
 
-Case against_best(const Case &c) { return against(c, diffs("diff")); }
+Case against_best(const Case &c) {
+    return against(against(c, diffs("diff")), {on_versions(15, 15, peer("diff-two-joins"))});
+}
 
-Case against_all(const Case &c) {
-    return against(against_best(c),
-                   {on_versions(15, 15, peer("diff-two-joins")), peer_by("merge", "update-insert", "update-insert"),
-                    on_versions(17, 99, peer_by("merge", "merge-returning", "merge-returning")), peer("dbt"),
-                    periods("{{peers/periods}}")});
+Case against_the_rest(const Case &c) {
+    return against(c, {peer_by("merge", "update-insert", "update-insert"),
+                       on_versions(17, 99, peer_by("merge", "merge-returning", "merge-returning")), peer("dbt"),
+                       periods("{{peers/periods}}")});
+}
+
+Case against_all(const Case &c) { return against_the_rest(against_best(c)); }
+
+// Where all rows differ, the join hardly matters, and a trial is too long to try both.
+Case against_all_writing(const Case &c) {
+    return against_the_rest(against(c, {peer_by("merge", "diff-merge", "diff")}));
 }
 
 Case returning(Case c) {
@@ -114,22 +122,22 @@ Case returning(Case c) {
 }
 
 std::vector<Case> main_cases(long rows) {
-    return {
-        against_all(snapshot({"changed-0", "snapshot, nothing changed", rows, 4}, 0)),
-        against_all(snapshot({"changed-1", "snapshot, 1% changed", rows, 3}, 1)),
-        against_all(snapshot({"changed-10", "snapshot, 10% changed", rows, 2}, 10)),
-        against_all(snapshot({"changed-100", "snapshot, all changed", rows, 1.5}, 100)),
-        against_all(against(snapshot({"first-load", "first load", rows, 2}, 100, Columns::mixed, 0), {peer("insert")})),
-        against(against(plain(snapshot({"plain-1", "plain table, 1% changed", rows, 3}, 1)), diffs("plain-diff")),
-                {{"native-merge", "{{parts/merge-join}} {{peers/plain-merge}}"}, peer("on-conflict")}),
-        against(batches_against_sql({"batch-1000", "batch of 1,000", rows, 1.5}, 1000, rows),
-                {periods("{{peers/plain-merge}}")}),
-        batches_against_sql({"batch-100", "batch of 100", rows, 1}, 100, rows),
-        batches_against_sql({"batch-1", "batch of 1", rows, 1}, 1, rows),
-        against(plain(batches({"plain-batch-1000", "plain table, batch of 1,000", rows}, 1000, rows)),
-                {{"native-merge", "{{peers/plain-merge}}"}, peer("on-conflict")}),
-        returning(snapshot({"returning-1", "merge returning jsonb, 1% changed", rows, 1.5}, 1)),
-        returning(snapshot({"returning-10", "merge returning jsonb, 10% changed", rows, 1.5}, 10))};
+    return {against_all(snapshot({"changed-0", "snapshot, nothing changed", rows, 4}, 0)),
+            against_all(snapshot({"changed-1", "snapshot, 1% changed", rows, 3}, 1)),
+            against_all(snapshot({"changed-10", "snapshot, 10% changed", rows, 2}, 10)),
+            against_all_writing(snapshot({"changed-100", "snapshot, all changed", rows, 1.5}, 100)),
+            against_all_writing(
+                against(snapshot({"first-load", "first load", rows, 2}, 100, Columns::mixed, 0), {peer("insert")})),
+            against(against(plain(snapshot({"plain-1", "plain table, 1% changed", rows, 3}, 1)), diffs("plain-diff")),
+                    {{"native-merge", "{{parts/merge-join}} {{peers/plain-merge}}"}, peer("on-conflict")}),
+            against(batches_against_sql({"batch-1000", "batch of 1,000", rows, 1.5}, 1000, rows),
+                    {periods("{{peers/plain-merge}}")}),
+            batches_against_sql({"batch-100", "batch of 100", rows, 1}, 100, rows),
+            batches_against_sql({"batch-1", "batch of 1", rows, 1}, 1, rows),
+            against(plain(batches({"plain-batch-1000", "plain table, batch of 1,000", rows}, 1000, rows)),
+                    {{"native-merge", "{{peers/plain-merge}}"}, peer("on-conflict")}),
+            returning(snapshot({"returning-1", "merge returning jsonb, 1% changed", rows, 1.5}, 1)),
+            returning(snapshot({"returning-10", "merge returning jsonb, 10% changed", rows, 1.5}, 10))};
 }
 
 // The three bulkiest have fewer keys, to keep their tables within a few times the size of the others.
@@ -226,18 +234,16 @@ std::vector<Case> scale_cases(long rows) {
     const auto history = [keys](const std::string &name, long size, const std::optional<Growth> &growth) {
         return batches({name, "snapshot of 1,000 keys, ten changed", size, 0, growth}, 10, keys, true);
     };
-    return {
-        batches_against_sql({"ten-rows-100k", "batch of 10", rows / 10}, 10, rows / 10),
-        history("history-10k", rows / 100, {}),
-        history("history-1m", rows, per_call("history-10k")),
-        against_best(snapshot({"defaults-1", "default settings, 1% changed", rows, 2, {}, true}, 1)),
-        snapshot({"defaults-100", "default settings, all changed", rows, 0, {}, true}, 100),
-        batches_against_sql({"10m-ten-rows", "batch of 10", large, 0, per_call("ten-rows-100k")}, 10, large),
-        history("10m-history", large, per_call("history-10k")),
-        against_best(snapshot({"10m-changed-1", "snapshot, 1% changed", large, 0, per_row("changed-1")}, 1)),
-        snapshot({"10m-changed-100", "snapshot, all changed", large, 0, per_row("changed-100")}, 100),
-        snapshot({"10m-defaults-1", "default settings, 1% changed", large, 0, per_row("defaults-1"), true}, 1),
-        snapshot({"10m-defaults-100", "default settings, all changed", large, 0, per_row("defaults-100"), true}, 100)};
+    return {batches_against_sql({"ten-rows-100k", "batch of 10", rows / 10}, 10, rows / 10),
+            history("history-10k", rows / 100, {}),
+            history("history-1m", rows, per_call("history-10k")),
+            against_best(snapshot({"defaults-1", "default settings, 1% changed", rows, 2, {}, true}, 1)),
+            batches_against_sql({"10m-ten-rows", "batch of 10", large, 0, per_call("ten-rows-100k")}, 10, large),
+            history("10m-history", large, per_call("history-10k")),
+            against_best(snapshot({"10m-changed-1", "snapshot, 1% changed", large, 0, per_row("changed-1")}, 1)),
+            snapshot({"10m-changed-100", "snapshot, all changed", large, 0, per_row("changed-100")}, 100),
+            snapshot({"10m-defaults-1", "default settings, 1% changed", large, 0, per_row("defaults-1"), true}, 1),
+            snapshot({"10m-defaults-100", "default settings, all changed", large, 0, {}, true}, 100)};
 }
 
 }  // namespace

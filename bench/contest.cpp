@@ -8,6 +8,7 @@ namespace {
 
 constexpr const char *database = "bench_trial";
 constexpr double no_limit = 3600;
+constexpr double grace_seconds = 6;  // how far a peer may fall behind the fastest before it is cut off
 
 struct Entrant {
     const Contender &contender;
@@ -71,7 +72,7 @@ private:
     [[nodiscard]] bool worth_repeating(const Entrant &entrant) const {
         const Measurement so_far = entrant.summary();
         return entrant.contender.role == Role::subject ||
-               (entrant.contender.role == Role::peer && !so_far.cut_off && so_far.seconds <= 1.1 * fastest_peer());
+               (entrant.contender.role == Role::peer && !so_far.cut_off && so_far.seconds <= fastest_peer());
     }
 
     [[nodiscard]] double time_limit(const Entrant &entrant) const {
@@ -79,7 +80,7 @@ private:
             return no_limit;
         }
         const double subject = entrants_.front().summary().seconds;
-        return std::min(2 * fastest_peer() * case_.calls + 3, 20 * subject * case_.calls + 30);
+        return std::min(fastest_peer() * case_.calls + grace_seconds, 20 * subject * case_.calls + 30);
     }
 
     void take_turn(Entrant &entrant) {
