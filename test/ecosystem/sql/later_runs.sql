@@ -1,0 +1,18 @@
+SET ROLE keeper;
+
+-- Run 3 is taken back, so run 4 follows run 2.
+CALL merge_history.load('shop.customer', $$SELECT 1 AS id, 'Nobody' AS name$$, effective_at => '2024-03-01');
+SELECT merge_history.undo('shop.customer', 3);
+CALL merge_history.load('shop.customer', $$
+    SELECT * FROM (VALUES (1, 'Ada', 'Paris'), (2, 'Grace', 'Arlington'), (3, 'Edsger', 'Austin')) v (id, name, city)
+$$, effective_at => '2024-03-01');
+
+-- Both events are late: one splits a version, the other ends at the remembered delete.
+CALL merge_history.load('shop.orders', $$
+    SELECT * FROM (VALUES (1, 'paid', '2024-01-10'), (2, 'placed', '2024-01-12')) v (id, status, at)
+$$);
+
+CALL merge_history.load('shop.product', $$SELECT 'tea' AS sku, 5 AS price, 'Tea' AS label$$, effective_at => '2024-03-01 12:00');
+CALL merge_history.load('shop.product', $$SELECT 'tea' AS sku, 5 AS price, 'Green' AS label$$, effective_at => '2024-04-01');
+
+CALL merge_history.load('shop.stock', 'SELECT n AS id, 30 AS quantity FROM generate_series(2, 3) n', missing => 'delete');

@@ -1,0 +1,87 @@
+#!/usr/bin/env bash
+# pg_dump and restore, in each format, whole and in part.
+# shellcheck source=test/ecosystem/common.sh
+source "$(dirname "$0")/common.sh"
+
+# Later commands go to a new, empty database.
+switch_to() {
+    createdb "$1"
+    export PGDATABASE=$1
+}
+
+expect_whole_copy() {
+    local log='SELECT * FROM merge_history.runs ORDER BY target::text, run_id'
+    expect "the whole log, $PGDATABASE" "$(sql -d postgres -c "$log")" "$(sql -c "$log")"
+    expect_history_goes_on "$PGDATABASE"
+    expect "the registrations after DROP SCHEMA, $PGDATABASE" "0" \
+        "$(sql -c 'SET client_min_messages = warning; DROP SCHEMA shop CASCADE; SELECT count(*) FROM merge_history.tables')"
+}
+
+restore_whole() {
+    switch_to plain
+    pg_dump postgres | sql >/dev/null
+    expect_whole_copy
+
+    switch_to custom
+    pg_dump --format=custom postgres | pg_restore --single-transaction --dbname=custom
+    expect_whole_copy
+
+    switch_to parallel
+    pg_dump --format=directory --jobs=3 --file=parallel postgres
+    pg_restore --exit-on-error --jobs=3 --dbname=parallel parallel
+    expect_whole_copy
+
+    switch_to dumped_by_owner
+    pg_dump --username=keeper postgres | sql >/dev/null
+    expect_whole_copy
+
+    switch_to copy_of_copy
+    createdb first_copy
+    pg_dump postgres | sql -d first_copy >/dev/null
+    pg_dump first_copy | sql >/dev/null
+    expect_whole_copy
+}
+
+restore_without_a_table() {
+    local view
+    switch_to without_a_table
+    pg_dump --exclude-table=shop.customer postgres | sql >/dev/null
+    for view in tables runs; do
+        expect "the other tables in merge_history.$view" \
+            "$(sql -d postgres -c "SELECT v::text FROM merge_history.$view v WHERE target::text <> 'shop.customer' ORDER BY 1")" \
+            "$(sql -c "SELECT v::text FROM merge_history.$view v ORDER BY 1")"
+    done
+    expect "a run on another table" "3|updated" \
+        "$(sql -c "SELECT run_id, action FROM merge_history.merge('shop.stock', 'SELECT 1 AS id, 99 AS quantity')")"
+    expect "the first run on a new table of the same name" "1|inserted" "$(sql -c "
+        CREATE TABLE shop.customer (id int);
+        DO \$\$ BEGIN PERFORM merge_history.register('shop.customer', key => '{id}'); END \$\$" \
+        -c "SELECT run_id, action FROM merge_history.merge('shop.customer', 'SELECT 1 AS id')")"
+}
+
+restore_tables_alone() {
+    switch_to tables_alone
+    sql -c 'CREATE EXTENSION merge_history; CREATE SCHEMA shop AUTHORIZATION keeper'
+    pg_dump --table='shop.*' postgres | sql >/dev/null
+    expect "registrations that came with the tables" 0 "$(sql -c 'SELECT count(*) FROM merge_history.tables')"
+    sql -f "$HERE/sql/register_again.sql" >/dev/null
+    do_runs later
+    expect_rows later "on tables restored alone"
+}
+
+dump_and_restore() {
+    enter_scratch_folder
+    do_runs first
+    restore_whole
+    restore_without_a_table
+    restore_tables_alone
+}
+
+main() {
+    with_server dump_and_restore
+    if find_pg_config 18 >/dev/null; then
+        with_server --pg 18 dump_and_restore
+    fi
+}
+
+"${1:-main}"
