@@ -76,7 +76,7 @@ private:
     // One for each stage of a run.
     std::pair<std::string, std::string> random_failure() {
         return random_.pick<std::pair<std::string, std::string>>({
-            {"SELEC", "42601"},
+            {"SELECT 1 AS id,", "42601"},
             {"SELECT 1 AS id, 1 AS unknown", "42703"},
             {"SELECT id, 1 / id AS amount FROM generate_series(-2, 0) id", "22012"},
             {"SELECT 1 AS id, text 'many' AS amount", "22P02"},
