@@ -94,4 +94,12 @@ EXECUTE valid_value(:'value');
 SELECT unregister('two_periods');
 SELECT refused('55000', 'EXECUTE valid(jan(1))');
 
+-- Through column aliases and a security barrier, and in an UPDATE. A view must take both ends from one row.
+SELECT b FROM t renamed(a, b, c, d) WHERE as_of(renamed, jan(5));
+CREATE VIEW barrier WITH (security_barrier) AS TABLE t;
+SELECT v FROM barrier b WHERE as_of(b, jan(5));
+UPDATE t SET v = upper(v) WHERE as_of(t, jan(5)) RETURNING v, as_of(t, jan(3));
+CREATE VIEW crossed AS SELECT one.valid_from, other.valid_to FROM t one, t other;
+SELECT refused('55000', 'SELECT as_of(c, jan(5)) FROM crossed c');
+
 \i :root/sql/support/teardown.psql

@@ -69,4 +69,10 @@ CALL load('exact', 'exact_source');
 CALL load('exact', 'exact_source', missing => 'keep');
 SELECT same_rows('TABLE exact_source', 'SELECT id, x, d, i, bytes FROM exact'), x = 1 / 3::float8 FROM exact;
 
+-- The fields of an interval say what a bare number means, as in COPY.
+SET IntervalStyle = postgres;
+CREATE TABLE spans (id int, minutes interval minute, years interval year);
+SELECT register('spans', key => '{id}');
+SELECT new_row FROM merge('spans', $$SELECT 1 AS id, '5' AS minutes, '2' AS years$$);
+
 \i :root/sql/support/teardown.psql

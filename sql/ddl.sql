@@ -138,4 +138,17 @@ ALTER TABLE IF EXISTS nowhere RENAME a TO b;
 DROP TABLE bystander CASCADE;
 ROLLBACK;
 
+-- What a run has cached follows domains, defaults and new identity columns.
+CREATE DOMAIN word AS text;
+CREATE TABLE cached (id int, v word, stamp int DEFAULT 1);
+SELECT register('cached', key => '{id}', regenerate => '{stamp}');
+CALL load('cached', pairs('1a'), missing => 'keep');
+ALTER DOMAIN word ADD CHECK (VALUE <> 'b');
+SELECT refused_quietly('23514', $$CALL load('cached', pairs('1b'), missing => 'keep')$$);
+ALTER TABLE cached ALTER stamp DROP DEFAULT;
+SELECT refused('55000', $$CALL load('cached', pairs('1c'), missing => 'keep')$$);
+ALTER TABLE cached ALTER stamp SET DEFAULT 2, ADD sk int GENERATED ALWAYS AS IDENTITY;
+CLUSTER cached USING cached_versions;
+SELECT old_row, new_row FROM merge('cached', pairs('1c'), missing => 'keep');
+
 \i :root/sql/support/teardown.psql

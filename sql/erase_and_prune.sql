@@ -63,4 +63,24 @@ SELECT register('short', key => '{code}');
 CALL load('short', $$SELECT 'abc' AS code$$);
 SELECT refused('22001', $$SELECT erase('short', '{"code": "abcd"}')$$);
 
+-- A key as merge returns it names that key to erase. Listed would be the types for which it does not.
+CREATE TYPE amount AS (n numeric, unit text);
+CREATE FUNCTION erases(type text, value text) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    returned jsonb;
+    erased bigint;
+BEGIN
+    EXECUTE format('CREATE TABLE keyed (k %s)', type);
+    PERFORM register('keyed', key => '{k}');
+    SELECT key INTO returned FROM merge('keyed', 'SELECT $1 AS k', params => ARRAY[value]);
+    erased := erase('keyed', returned);
+    DROP TABLE keyed;
+    RETURN erased = 1;
+END $$;
+SELECT count(*), array_agg(type) FILTER (WHERE NOT erases(type, value)) FROM (VALUES
+    ('bytea', '\x00ff'), ('timestamptz', '2024-01-01 10:00:00.123456+02'), ('timestamp', 'infinity'), ('date', '0044-03-15 BC'),
+    ('char(4)', 'a'), ('text', 'null'), ('text', '"q"'), ('money', '1234.5'), ('float4', '0.1'), ('float8', 'NaN'),
+    ('bigint', '9223372036854775807'), ('amount', '(,)'), ('amount[]', '{"(1,x)"}'), ('int[]', '{{1,2},{3,4}}'),
+    ('int4range', '[1,3)'), ('jsonb', '[1]'), ('bit(3)', '101')) v(type, value);
+
 \i :root/sql/support/teardown.psql

@@ -92,4 +92,19 @@ SELECT refused('55000', $$SELECT undo('t', 1)$$);
 SELECT refused('55000', $$SELECT changes('t', 1)$$);
 SELECT refused('55000', $$SELECT as_of_run(t, 1) FROM t$$);
 
+-- Rows that a table starts with are events too.
+CREATE TABLE started AS SELECT 1 AS id, 'b' AS v, jan(5) AS at UNION ALL SELECT 2, 'x', NULL;
+SELECT refused('22023', $$SELECT register('started', key => '{id}', order_column => 'at', event_time => true)$$);
+DELETE FROM started WHERE at IS NULL;
+SELECT register('started', key => '{id}', order_column => 'at', event_time => true);
+CALL load('started', events('1c@7 1a@2 1b@5'));
+SELECT rows_of('started');
+
+-- Local times in the hour that the clocks skip keep their order.
+CREATE TABLE skipped (id int, at timestamp);
+SELECT register('skipped', key => '{id}', order_column => 'at', event_time => true, time_zone => 'Europe/Berlin');
+SELECT count(*) FROM unnest('{03:10,02:30,01:50,02:10}'::text[]) clock,
+    merge('skipped', 'SELECT 1 AS id, $1 AS at', params => ARRAY['2024-03-31 ' || clock]);
+SELECT at, valid_from, valid_to FROM skipped ORDER BY at;
+
 \i :root/sql/support/teardown.psql

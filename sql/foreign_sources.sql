@@ -32,4 +32,12 @@ CALL load('product', 'SELECT id, price * 2 AS price FROM remote WHERE id = $1::i
     missing => 'keep', effective_at => jan(4));
 SELECT rows_of('product');
 
+-- As a partition of a target it is refused, also while it is empty.
+CREATE TABLE elsewhere (id int, v text);
+CREATE TABLE parted (id int, v text) PARTITION BY LIST (v);
+SELECT register('parted', key => '{id}', history => false);
+CREATE FOREIGN TABLE remote_part PARTITION OF parted DEFAULT SERVER loopback OPTIONS (table_name 'elsewhere');
+SELECT refused_quietly('55000', $$CALL load('parted', pairs('1a'))$$);
+SELECT refused_quietly('55000', $$SELECT register('parted', key => '{id}', history => false)$$);
+
 \i :root/sql/support/teardown.psql

@@ -87,4 +87,36 @@ SELECT refused('55000', $$SELECT undo('epoch', 1)$$);
 SELECT refused('55000', $$SELECT prune('flag_only', now())$$);
 SELECT erase('flag_only', '{"id": 1}'), prune('end_only', jan(5));
 
+-- A dlt table has no business key of its own, and a dbt tombstone is an open row that says it is deleted.
+CREATE TABLE dlt (id int, v text, _dlt_valid_from timestamptz, _dlt_valid_to timestamptz,
+    _dlt_load_id text NOT NULL DEFAULT 'new', _dlt_id text NOT NULL DEFAULT gen_random_uuid() UNIQUE);
+INSERT INTO dlt VALUES (1, 'a', '2023-01-01', NULL, 'old', 'p');
+SELECT register('dlt', key => '{id}', valid_from_column => '_dlt_valid_from', valid_to_column => '_dlt_valid_to',
+    regenerate => '{_dlt_load_id,_dlt_id}');
+CALL load('dlt', pairs('1b'));
+SELECT v, _dlt_load_id, _dlt_id = 'p' FROM dlt ORDER BY _dlt_valid_from;
+ALTER TABLE snap ADD dbt_is_deleted text DEFAULT 'False';
+UPDATE snap SET dbt_is_deleted = 'True' WHERE id IN (3, 4);
+SELECT action, key, changed FROM merge('snap', format($$SELECT *, 'False' AS dbt_is_deleted FROM (%s) s$$, pairs('1x 3c')),
+    scope => $$dbt_is_deleted = 'False'$$) ORDER BY key;
+
+-- The default names are adopted in any case and any type that their roles allow.
+CREATE TABLE spelled (id int, v text, "Valid_From" date, "VALID_TO" date, is_current "char", run_id int, closed_run_id int);
+SELECT register('spelled', key => '{id}');
+SELECT play('spelled');
+
+-- Primary keys that hold the version number or the end, and a column generated from the period.
+CREATE TABLE by_number (id int, v text, live boolean, n int, PRIMARY KEY (id, n));
+SELECT register('by_number', key => '{id}', current_column => 'live', version_column => 'n');
+SELECT play('by_number');
+CREATE TABLE by_end (id int, v text, since date, until date, days daterange GENERATED ALWAYS AS (daterange(since, until)) STORED,
+    PRIMARY KEY (id, until));
+SELECT register('by_end', key => '{id}', valid_from_column => 'since', valid_to_column => 'until', open_end => 'infinity');
+SELECT play('by_end');
+
+-- Stored values that the arguments do not explain: another spelling of the flag, an open end that was not named.
+CREATE TABLE unexplained AS SELECT 1 AS id, 'y' AS live, date '9999-12-31' AS until;
+SELECT refused('22023', $$SELECT register('unexplained', key => '{id}', current_column => 'live')$$);
+SELECT refused('22023', $$SELECT register('unexplained', key => '{id}', valid_to_column => 'until')$$);
+
 \i :root/sql/support/teardown.psql

@@ -86,4 +86,30 @@ CREATE TABLE part PARTITION OF whole FOR VALUES IN (1);
 SELECT register('part', key => '{id}');
 SELECT refused_quietly('23514', $$CALL load('part', pairs('1a 2b'))$$);
 
+-- Nor is a unique index possible with an expression as the partition key, or below a first level that would allow one.
+CREATE TABLE by_expression (LIKE model) PARTITION BY LIST ((id % 2));
+CREATE TABLE expression_rest PARTITION OF by_expression DEFAULT;
+CREATE TABLE nested (LIKE model) PARTITION BY LIST (id);
+CREATE TABLE nested_keys PARTITION OF nested DEFAULT PARTITION BY RANGE (valid_from);
+CREATE TABLE nested_rest PARTITION OF nested_keys DEFAULT;
+SELECT register('by_expression', key => '{id}'), register('nested', key => '{id}');
+SELECT play('by_expression');
+SELECT play('nested');
+
+-- Late events move versions between partitions.
+CREATE TABLE feed (id int, at timestamptz, since timestamptz, until timestamptz) PARTITION BY RANGE (until);
+CREATE TABLE feed_early PARTITION OF feed FOR VALUES FROM (MINVALUE) TO ('2024-01-05');
+CREATE TABLE feed_rest PARTITION OF feed DEFAULT;
+SELECT register('feed', key => '{id}', order_column => 'at', event_time => true, valid_from_column => 'since', valid_to_column => 'until');
+SELECT m.action FROM unnest('{1,9,3}'::text[]) day, merge('feed', 'SELECT 1 AS id, jan($1::int) AS at', params => ARRAY[day]) m;
+SELECT tableoid::regclass, since, until FROM feed ORDER BY at;
+
+-- A partition's own constraint can forbid a second version, unless closed versions leave that partition.
+CREATE TABLE strict (id int, v text) PARTITION BY LIST (id);
+CREATE TABLE strict_rest PARTITION OF strict (PRIMARY KEY (id)) DEFAULT;
+SELECT refused_quietly('22023', $$SELECT register('strict', key => '{id}')$$);
+ALTER TABLE flag_live ADD PRIMARY KEY (id);
+SELECT register('by_flag', key => '{id}');
+CALL load('by_flag', pairs('2z 3a'));
+
 \i :root/sql/support/teardown.psql

@@ -75,4 +75,20 @@ SELECT refused('55000', $$SELECT erase('orders', '{"id": 2}')$$);
 SELECT refused('55000', $$SELECT prune('orders', now())$$);
 SELECT count(*) FROM verify('orders');
 
+-- An identity key is matched but never assigned, by either way of writing.
+CREATE TABLE numbered (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, v text);
+INSERT INTO numbered (v) VALUES ('a');
+SELECT register('numbered', history => false);
+SELECT new_row FROM merge('numbered', pairs('1b'));
+SET merge_history.direct_writes = off;
+SELECT new_row FROM merge('numbered', pairs('1c'));
+RESET merge_history.direct_writes;
+
+-- A cascade does not take a row that the same run moves away from its parent.
+CREATE TABLE tree (id int PRIMARY KEY, parent int REFERENCES tree ON DELETE CASCADE);
+INSERT INTO tree VALUES (1, NULL), (2, 1), (3, 2);
+SELECT register('tree', history => false);
+CALL load('tree', 'SELECT 3 AS id, NULL AS parent', missing => 'delete');
+TABLE tree;
+
 \i :root/sql/support/teardown.psql

@@ -85,4 +85,17 @@ SET ROLE regress_mh_owner;
 SELECT refused('23503', $$SELECT erase('dim', '{"id": 1}')$$);
 SELECT erase('dim', '{"id": 2}');
 
+-- A remembered delete would reach versions that its sender cannot see.
+CREATE TABLE feed (id int, at timestamptz, tenant text DEFAULT current_user);
+SELECT register('feed', key => '{id}', order_column => 'at', event_time => true, regenerate => '{tenant}');
+CALL load('feed', 'SELECT 1 AS id, jan(1) AS at');
+ALTER TABLE feed ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own_rows ON feed USING (tenant = current_user);
+GRANT SELECT, INSERT, UPDATE ON feed TO regress_mh_tenant;
+SET ROLE regress_mh_tenant;
+SELECT refused('42501', $$CALL load('feed', 'SELECT 1 AS id, jan(5) AS at', delete_when => 'true')$$);
+CALL load('feed', 'SELECT 2 AS id, jan(day) AS at FROM generate_series(1, 2) day', delete_when => 'at = jan(2)');
+RESET ROLE;
+SELECT rows_of('feed');
+
 \i :root/sql/support/teardown.psql

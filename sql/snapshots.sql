@@ -72,4 +72,13 @@ SELECT "unit price" FROM "odd ""table""; --" o WHERE as_of(o, jan(1));
 SELECT count(*) FROM verify('"odd ""table""; --"');
 SELECT prune('"odd ""table""; --"', jan(2)), erase('"odd ""table""; --"', '{"order": 1}');
 
+CREATE TABLE found (found int, position int, c0 int, run int, opened int, e int, r int, source int);
+SELECT register('found', key => '{found,position}', order_column => 'run', tiebreak_column => 'opened');
+SET merge_history.direct_writes = off;
+SELECT m.action FROM unnest('{1,2}'::text[]) run, merge('found',
+    'SELECT 1 AS found, 2 AS position, 3 AS c0, $1 AS run, 5 AS opened, 6 AS e, 7 AS r, 8 AS source',
+    params => ARRAY[run], missing => 'keep', delete_when => 'source = 0') m;
+SELECT action, changed FROM changes('found', 2);
+SELECT undo('found', 2), erase('found', '{"found": 1, "position": 2}');
+
 \i :root/sql/support/teardown.psql

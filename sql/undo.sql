@@ -76,4 +76,10 @@ CALL load('by_hand', pairs('1a'));
 INSERT INTO by_hand VALUES (2, 'manual');
 SELECT refused('23505', $$SELECT undo('by_hand', 2)$$);
 
+-- Versions that were copied in with run ids of their own belong to no run of this table.
+CALL new_history_table('copied');
+INSERT INTO copied VALUES (1, 'a', jan(1), NULL, true, 7, NULL);
+CALL load('copied', pairs('1a 2b'));
+SELECT refused_quietly('55000', $$SELECT undo('copied', 1)$$);
+
 \i :root/sql/support/teardown.psql
