@@ -1,5 +1,6 @@
 // Random events, shuffled, split into batches and partly replayed, always give the history that a
 // sort of the whole set gives.
+#include "call.h"
 #include "event_model.h"
 #include "target.h"
 
@@ -56,6 +57,9 @@ public:
         bool spilled = false;
         for (Events &batch : batches) {
             random_.shuffle(batch);
+            if (random_.percent(10)) {
+                target_.disturb();
+            }
             if (random_.percent(15)) {
                 play(batch, little_memory, true);
             }
@@ -89,6 +93,9 @@ public:
         const Instant before = time_near(events);
         expect_equal(target_.prune(before), model_.prune(before), "versions pruned");
         target_.expect_versions(model_.versions());
+        for (int replays = 0; replays < 3; ++replays) {
+            replay_after_pruning(random_.pick(events), before);
+        }
     }
 
     void read_the_past(const Events &events) {
@@ -104,10 +111,7 @@ public:
         delivered_ = true;
     }
 
-    void expect_sound() {
-        expect_sound_history(target_.connection(), "target");
-        expect_sound_storage(target_.connection());
-    }
+    void expect_sound() { target_.expect_sound(); }
 
 private:
     [[nodiscard]] Run run_of(const Events &events, bool dry_run) const {
@@ -129,6 +133,21 @@ private:
         target_.expect_versions(model_.versions());
     }
 
+    // Nothing comes back: the event is known still, or is refused because it is from the pruned time.
+    void replay_after_pruning(const SourceRow &event, Instant before) {
+        const Call call = random_call(table_, run_of({event}, false), random_);
+        target_.play("BEGIN;" + call.set_up);
+        const std::string sqlstate =
+            sqlstate_of([&] { target_.play("CALL merge_history.load(" + call.arguments + ")"); });
+        if (sqlstate == "none") {
+            target_.expect_versions(model_.versions());
+        } else {
+            expect_equal(sqlstate, "22023", "the error of an event from the pruned time");
+            expect(table_.layout->as_stored(model_.time_of(event.values)) <= before, "a later event was refused");
+        }
+        target_.play("ROLLBACK");
+    }
+
     Instant time_near(const Events &events) {
         const Instant at = model_.time_of(random_.pick(events).values);
         return at + random_.pick<Instant>({0, 0, -1, 1, -one_second / 2, one_hour / 2});
@@ -142,9 +161,7 @@ private:
     bool delivered_ = false;
 };
 
-void few_keys(Round &round) {
-    Random &random = round.random;
-    const Size size{1 + random.below(6), 4 + random.below(50), random.pick<int>({4, 12, 100}), 1 + random.below(8)};
+void whole_life(Round &round, const Size &size) {
     Scenario scenario(round, size);
     const Events events = scenario.random_events(0);
     scenario.contradict(events);
@@ -159,11 +176,20 @@ void few_keys(Round &round) {
     scenario.expect_history_of(events);
 
     scenario.prune(events);
-    const Events later = scenario.random_events(size.times + 1);
+    // A day later, since date periods are pruned by whole days.
+    const Events later = scenario.random_events(size.times + 25);
     scenario.deliver(later, false);
     scenario.read_the_past(later);
     scenario.expect_sound();
 }
+
+void few_keys(Round &round) {
+    Random &random = round.random;
+    whole_life(round, {1 + random.below(6), 4 + random.below(50), random.pick<int>({4, 12, 100}), 1 + random.below(8)});
+}
+
+// Enough for several batches of look-ups and of writes in each run.
+void many_keys(Round &round) { whole_life(round, {round.random.pick<int>({100, 2'000}), 6'000, 100, 3}); }
 
 void many_events(Round &round, const Size &size, bool must_spill) {
     Scenario scenario(round, size);
@@ -183,5 +209,8 @@ void spilled(Round &round) { many_events(round, {8'000, 50'000, 100, 2}, true); 
 
 int main(int argc, char **argv) {
     return run_cases(argc, argv, "event_property",
-                     {{"few_keys", few_keys, 50}, {"one_long_key", one_long_key, 2}, {"spilled", spilled, 1}});
+                     {{"few_keys", few_keys, 50},
+                      {"many_keys", many_keys, 3},
+                      {"one_long_key", one_long_key, 2},
+                      {"spilled", spilled, 1}});
 }

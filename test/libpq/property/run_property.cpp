@@ -9,13 +9,9 @@ namespace {
 
 class Scenario {
 public:
-    Scenario(Round &round, Table::Kind kind, int keys)
-        : random_(round.random),
-          keys_(keys),
-          table_(random_table(random_, kind, keys < 100)),
-          model_(table_),
-          target_(round, table_) {
-        if (random_.percent(30)) {
+    Scenario(Round &round, Table table, int keys, int initial_rows_chance = 30)
+        : random_(round.random), keys_(keys), table_(std::move(table)), model_(table_), target_(round, table_) {
+        if (random_.percent(initial_rows_chance)) {
             insert_initial_rows();
         }
         target_.play(register_statements(table_, random_));
@@ -23,8 +19,9 @@ public:
     }
 
     // Returns what the run explained.
-    std::string load_everything(const Method &method) {
+    std::string load_everything(const Method &method, const std::string &missing = "") {
         Run run = full_snapshot(table_, model_, keys_, random_);
+        run.missing = missing;
         if (table_.layout) {
             run.effective_at = (model_.runs().empty() ? test_epoch : model_.runs().back().at) + 1;
         }
@@ -38,6 +35,8 @@ public:
         if (!table_.layout) {
             return;
         }
+        // A repair refuses to work on only the rows that a policy shows.
+        force_row_security(false);
         const int choice = random_.below(4);
         if (choice == 0) {
             const Key key = random_.below(keys_);
@@ -48,6 +47,7 @@ public:
         } else if (table_.layout->has_runs() && !model_.runs().empty()) {
             undo();
         }
+        force_row_security(true);
         target_.expect_versions(model_.versions());
     }
 
@@ -66,12 +66,8 @@ public:
         }
     }
 
-    void expect_sound() {
-        if (table_.layout) {
-            expect_sound_history(target_.connection(), "target");
-        }
-        expect_sound_storage(target_.connection());
-    }
+    void disturb() { target_.disturb(); }
+    void expect_sound() { target_.expect_sound(); }
 
 private:
     // Rows of run 0. Their order column is NULL, which is older than everything.
@@ -110,6 +106,12 @@ private:
             model_.apply(outcome, *at);
         }
         target_.expect_versions(model_.versions());
+    }
+
+    void force_row_security(bool force) {
+        if (table_.has_policy) {
+            target_.play(std::string("ALTER TABLE target ") + (force ? "" : "NO ") + "FORCE ROW LEVEL SECURITY");
+        }
     }
 
     std::size_t random_run_index() { return random_.next() % model_.runs().size(); }
@@ -174,12 +176,14 @@ private:
     Target target_;
 };
 
-// Few keys meet every combination; a few hundred reach the guard's threshold and fill pages.
-void small_table(Round &round, Table::Kind kind) {
+void random_steps(Round &round, Table::Kind kind, int keys) {
     Random &random = round.random;
-    Scenario scenario(round, kind, random.pick<int>({3, 8, 8, 8, 20, 20, 20, 300}));
+    Scenario scenario(round, random_table(random, kind, keys <= 300), keys);
     for (int step = 0; step < 12; ++step) {
         scenario.load(random_method(random));
+        if (random.percent(10)) {
+            scenario.disturb();
+        }
         if (random.percent(25)) {
             scenario.repair();
         }
@@ -190,8 +194,39 @@ void small_table(Round &round, Table::Kind kind) {
     scenario.expect_sound();
 }
 
+// Few keys meet every combination; a few hundred reach the guard's threshold and fill pages.
+void small_table(Round &round, Table::Kind kind) {
+    random_steps(round, kind, round.random.pick<int>({3, 8, 8, 8, 20, 20, 20, 300}));
+}
+
+// Enough keys for several batches of look-ups and of writes in each run.
+void large_table(Round &round, Table::Kind kind) { random_steps(round, kind, 2'000 + round.random.below(3'000)); }
+
+// On a table that allows them all, each method is really taken. Otherwise the other cases might test only one.
+void every_method(Round &round, Table::Kind kind) {
+    Table table;
+    do {
+        table = random_table(round.random, kind, false);
+    } while (table.partitioning != Table::Partitioning::none || table.has_trigger || table.has_policy ||
+             table.find(Column::Role::generated));
+    Scenario scenario(round, table, 3'000, 0);
+    scenario.load_everything({});
+    for (const bool through_merge : {false, true}) {
+        for (const bool lookup : {false, true}) {
+            for (const bool direct : {false, true}) {
+                const std::string work =
+                    scenario.load_everything({through_merge, lookup ? "lookup" : "scan", direct}, "keep");
+                expect(contains(work, lookup ? "looked up" : "scanned") && !(lookup && contains(work, "scanned")) &&
+                           contains(work, direct ? "directly" : "by SQL") && !contains(work, "spilled"),
+                       "the run took another method: " + work);
+            }
+        }
+    }
+    scenario.expect_sound();
+}
+
 void spilled_table(Round &round, Table::Kind kind) {
-    Scenario scenario(round, kind, 30'000);
+    Scenario scenario(round, random_table(round.random, kind, false), 30'000);
     const auto spilling_method = [&] {
         Method method = random_method(round.random);
         method.little_memory = true;
@@ -215,6 +250,10 @@ int main(int argc, char **argv) {
     return run_cases(argc, argv, "run_property",
                      {{"history", [](Round &round) { small_table(round, history); }, 80},
                       {"plain", [](Round &round) { small_table(round, plain); }, 25},
+                      {"history_large", [](Round &round) { large_table(round, history); }, 4},
+                      {"plain_large", [](Round &round) { large_table(round, plain); }, 2},
+                      {"history_methods", [](Round &round) { every_method(round, history); }, 1},
+                      {"plain_methods", [](Round &round) { every_method(round, plain); }, 1},
                       {"history_spilled", [](Round &round) { spilled_table(round, history); }, 2},
                       {"plain_spilled", [](Round &round) { spilled_table(round, plain); }, 1}});
 }

@@ -188,6 +188,9 @@ Table random_table(Random &random, Table::Kind kind, bool wide_values) {
     }
     random.shuffle(table.columns);
     table.partitioning = random_partitioning(table, random);
+    table.has_trigger = random.percent(10);
+    // Under row security, a delete that comes before its key is refused.
+    table.has_policy = kind != Table::Kind::event_time && random.percent(10);
     return table;
 }
 
@@ -231,6 +234,18 @@ std::string create_statements(const Table &table, Random &random) {
     }
     if (random.percent(15)) {
         statements.emplace_back("CREATE INDEX ON target ((region + 1)) WHERE region > 1");
+    }
+    if (table.has_trigger) {
+        statements.push_back(
+            "CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN coalesce(NEW, OLD); END';\n"
+            "CREATE TRIGGER pass " +
+            random.pick<std::string>({"BEFORE", "AFTER"}) +
+            " INSERT OR UPDATE OR DELETE ON target FOR EACH ROW EXECUTE FUNCTION pass()");
+    }
+    if (table.has_policy) {
+        statements.emplace_back(
+            "ALTER TABLE target ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;\n"
+            "CREATE POLICY pass ON target USING (region IS DISTINCT FROM -1)");
     }
     return join(statements, ";\n");
 }

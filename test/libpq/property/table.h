@@ -43,6 +43,9 @@ struct Table {
     std::optional<Layout> layout;  // empty for a plain table
     Partitioning partitioning = Partitioning::none;
     bool null_keys = false;
+    // Both let everything through.
+    bool has_trigger = false;
+    bool has_policy = false;
 
     [[nodiscard]] std::optional<std::size_t> find(Column::Role role) const;
     // A row of that key, NULL in every other column.

@@ -65,7 +65,8 @@ std::string names_array(const Table &table, const ColumnSet &chosen) {
 }  // namespace
 
 Method random_method(Random &random) {
-    return {random.percent(50), random.percent(50), random.percent(60), random.percent(20)};
+    return {random.percent(50), random.pick<std::string>({"auto", "scan", "scan", "lookup", "lookup"}),
+            random.percent(60), random.percent(20), random.percent(8)};
 }
 
 Target::Target(Round &round, const Table &table)
@@ -73,20 +74,35 @@ Target::Target(Round &round, const Table &table)
     for (const Column &column : table.columns) {
         key_columns_.push_back(column.is_key());
     }
+    // The role is an ordinary one that every cluster has.
     play(
-        "SET merge_history.explain = on; SET DateStyle = ISO; SET lc_monetary = 'C'; "
-        "SET jit = off");
+        "SET merge_history.explain = on; SET DateStyle = ISO; SET lc_monetary = 'C'; SET jit = off;\n"
+        "GRANT ALL ON SCHEMA public TO pg_database_owner; SET ROLE pg_database_owner");
     play(create_statements(table, round.random));
 }
 
 void Target::apply_settings(const Method &method) {
-    play(std::string("SET merge_history.find_rows = ") + (method.lookup ? "lookup" : "scan") +
-         "; SET merge_history.direct_writes = " + (method.direct_writes ? "on" : "off") +
-         "; SET maintenance_work_mem = " + (method.little_memory ? "'1MB'" : "'64MB'") +
-         "; SET TimeZone = " + pq::literal(random_zone(round_.random).name));
-    if (round_.random.percent(15)) {
-        play("RESET merge_history.find_rows");
+    std::string settings = "SET merge_history.find_rows = " + method.find_rows +
+                           "; SET merge_history.direct_writes = " + (method.direct_writes ? "on" : "off") +
+                           "; SET maintenance_work_mem = " + (method.little_memory ? "'1MB'" : "'64MB'") +
+                           "; SET TimeZone = " + pq::literal(random_zone(round_.random).name);
+    for (const std::string obstacle : {"parallel_setup_cost", "parallel_tuple_cost", "min_parallel_table_scan_size"}) {
+        settings += "; SET " + obstacle + (method.parallel ? " = 0" : " = DEFAULT");
     }
+    play(settings);
+}
+
+void Target::disturb() {
+    play(round_.random.pick<std::string>({"ANALYZE target", "VACUUM target", "VACUUM FULL target",
+                                          "UPDATE target SET region = region WHERE region <> 1"}));
+}
+
+void Target::expect_sound() {
+    if (table_.layout) {
+        expect_sound_history(connection_, "target");
+    }
+    pq::Connection superuser = round_.database.connect();
+    expect_sound_storage(superuser);
 }
 
 std::optional<Instant> Target::run(const Run &run, const Method &method, Outcome &expected) {

@@ -6,9 +6,10 @@
 // Settings that must make no difference to a result.
 struct Method {
     bool through_merge = false;
-    bool lookup = false;
+    std::string find_rows = "auto";
     bool direct_writes = false;
     bool little_memory = false;
+    bool parallel = false;
 };
 
 Method random_method(Random &random);
@@ -19,13 +20,16 @@ public:
     Target(Round &round, const Table &table);
 
     pq::Result play(const std::string &sql) { return round_.play(connection_, sql); }
-    pq::Connection &connection() { return connection_; }
 
     // Plays the run and checks its refusal, or its rows or counts and its entry in the log. Fills
     // in the fresh values of `expected`. Returns its effective time if it changed the log.
     std::optional<Instant> run(const Run &run, const Method &method, Outcome &expected);
     // What `merge_history.explain` said of the last run.
     [[nodiscard]] const std::string &explanation() const { return explanation_; }
+
+    // Moves rows, or changes what the planner knows of them, without changing any.
+    void disturb();
+    void expect_sound();
 
     long long erase(Key key);
     long long prune(Instant before);

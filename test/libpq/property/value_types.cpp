@@ -35,6 +35,16 @@ const ValueType &numeric_type() {
     return type;
 }
 
+const ValueType &smallint_type() {
+    static const ValueType type{"smallint", "integer", "::smallint", digits};
+    return type;
+}
+
+const ValueType &varchar_type() {
+    static const ValueType type{"varchar(20)", "text", "::text", word};
+    return type;
+}
+
 const ValueType &uuid_type() {
     static const ValueType type{"uuid", "uuid", "::uuid", [](Value n) {
                                     return "abcdef00-0000-4000-8000-" + std::to_string(100'000'000'000LL + n);
@@ -83,8 +93,8 @@ const ValueType &timestamptz_type() {
 std::vector<const ValueType *> key_types() {
     // It has no hash operator class.
     static const ValueType money{"money", "numeric", "::money::numeric", cents};
-    return {&integer_type(), &integer_type(), &bigint_type(), &text_type(),
-            &numeric_type(), &uuid_type(),    &date_type(),   &money};
+    return {&integer_type(), &integer_type(), &smallint_type(), &bigint_type(),      &text_type(), &varchar_type(),
+            &numeric_type(), &uuid_type(),    &date_type(),     &timestamptz_type(), &money};
 }
 
 std::vector<const ValueType *> order_types() {
@@ -94,7 +104,7 @@ std::vector<const ValueType *> order_types() {
 std::vector<const ValueType *> data_types() {
     static const std::vector<ValueType> only_data{
         {"numeric(8,2)", "numeric", "::numeric", cents, [](Value n) { return digits(n) + ".495"; }},
-        {"varchar(20)", "text", "::text", word},
+        {"interval", "interval", "::interval", [](Value n) { return digits(n + 2) + " days"; }},
         {"char(4)", "text", "::bpchar::text", digits, [](Value n) { return digits(n) + " "; }},
         {"boolean", "boolean", "::boolean", [](Value n) { return std::string(n == 0 ? "f" : "t"); }, nullptr, 2},
         {"float8", "float8", "::float8", [](Value n) { return n == 0 ? "NaN" : digits(n) + ".25"; }},
@@ -102,8 +112,8 @@ std::vector<const ValueType *> data_types() {
         {"jsonb", "jsonb", "::jsonb", document, [](Value n) { return R"({"b":null,"a":[)" + digits(n) + "]}"; }},
         {"point", "point", "::point", [](Value n) { return "(1," + digits(n) + ")"; }},
     };
-    std::vector<const ValueType *> types{&integer_type(), &bigint_type(), &text_type(),
-                                         &numeric_type(), &uuid_type(),   &timestamptz_type()};
+    std::vector<const ValueType *> types{&integer_type(), &smallint_type(), &bigint_type(), &text_type(),
+                                         &varchar_type(), &numeric_type(),  &uuid_type(),   &timestamptz_type()};
     for (const ValueType &type : only_data) {
         types.push_back(&type);
     }
