@@ -83,4 +83,16 @@ SELECT count(*), array_agg(type) FILTER (WHERE NOT erases(type, value)) FROM (VA
     ('bigint', '9223372036854775807'), ('amount', '(,)'), ('amount[]', '{"(1,x)"}'), ('int[]', '{{1,2},{3,4}}'),
     ('int4range', '[1,3)'), ('jsonb', '[1]'), ('bit(3)', '101')) v(type, value);
 
+-- Foreign keys of other types and column order, and to a partition. One with a NULL part references nothing.
+CREATE TABLE parted (id int, v text, n int, live boolean, PRIMARY KEY (id, n)) PARTITION BY LIST (id);
+CREATE TABLE part PARTITION OF parted DEFAULT;
+SELECT register('parted', key => '{id}', current_column => 'live', version_column => 'n');
+CALL load('parted', pairs('1a 2a 3a'));
+CREATE TABLE to_whole (n smallint, id bigint, CONSTRAINT whole FOREIGN KEY (n, id) REFERENCES parted (n, id) ON DELETE CASCADE);
+CREATE TABLE to_part (id int, n int, FOREIGN KEY (id, n) REFERENCES part ON DELETE CASCADE);
+INSERT INTO to_whole VALUES (1, 1), (NULL, 3);
+INSERT INTO to_part VALUES (2, 1);
+SELECT refused_quietly('23503', format($$SELECT erase('parted', '{"id": %s}')$$, id)) FROM generate_series(1, 2) id;
+SELECT erase('parted', '{"id": 3}');
+
 \i :root/sql/support/teardown.psql

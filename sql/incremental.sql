@@ -59,4 +59,12 @@ FROM (VALUES ('{a,2024-01-02,0/9}'::text[]), ('{a,2024-01-03,0/9}'), ('{b,2024-0
 SELECT new_row FROM merge('feed', $$SELECT 1 AS id, lsn AS v, '2024-01-05' AS at, lsn FROM unnest('{0/2,0/A,0/3}'::text[]) lsn$$,
     duplicates => 'last');
 
+-- Among duplicates of equal order the last read wins, also over one that equals the stored row.
+CREATE TABLE tied (id int, v text, at int);
+SELECT register('tied', key => '{id}', order_column => 'at');
+CALL load('tied', batch($$(1, 'a', 5), (2, 'a', 5), (3, 'a', 5), (4, 'a', 5)$$));
+CALL load('tied', batch($$(1, 'a', 5), (1, 'b', 5), (2, 'b', 5), (2, 'a', 5), (3, 'del', 5), (3, 'a', 5), (4, 'a', 5), (4, 'del', 5)$$),
+    duplicates => 'last', delete_when => $$v = 'del'$$);
+SELECT array_agg(id || v ORDER BY id) FROM tied WHERE is_current;
+
 \i :root/sql/support/teardown.psql

@@ -68,7 +68,7 @@ SELECT type, rekey(type, one, respelled, other) FROM (VALUES
 -- A collation that ignores case and accents, on servers built with ICU.
 DO $$
 BEGIN
-    IF NOT EXISTS (SELECT FROM pg_collation WHERE collprovider = 'i') THEN
+    IF NOT EXISTS (SELECT FROM pg_collation WHERE collname = 'und-x-icu') THEN
         RETURN;
     END IF;
     CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level1', deterministic = false);
