@@ -13,6 +13,7 @@ struct Size {
     int events;
     int times;  // distinct values of the order column
     int batches;
+    int delete_chance;
 };
 
 class Scenario {
@@ -28,7 +29,6 @@ public:
 
     // No two of a key share a position, and none is before the time `earliest`.
     Events random_events(Value earliest) {
-        const int delete_chance = random_.pick<int>({0, 20, 20, 50});
         std::set<std::pair<Key, Position>> taken;
         Events events;
         for (int i = 0; i < size_.events; ++i) {
@@ -40,7 +40,7 @@ public:
             }
             table_.compute_generated(row);
             if (taken.emplace(key, position_of(table_, row)).second) {
-                events.push_back({key, row, random_.percent(delete_chance)});
+                events.push_back({key, row, random_.percent(size_.delete_chance)});
             }
         }
         return events;
@@ -185,11 +185,12 @@ void whole_life(Round &round, const Size &size) {
 
 void few_keys(Round &round) {
     Random &random = round.random;
-    whole_life(round, {1 + random.below(6), 4 + random.below(50), random.pick<int>({4, 12, 100}), 1 + random.below(8)});
+    whole_life(round, {1 + random.below(6), 4 + random.below(50), random.pick<int>({4, 12, 100}), 1 + random.below(8),
+                       random.pick<int>({0, 20, 20, 50})});
 }
 
 // Enough for several batches of look-ups and of writes in each run.
-void many_keys(Round &round) { whole_life(round, {round.random.pick<int>({100, 2'000}), 6'000, 100, 3}); }
+void many_keys(Round &round) { whole_life(round, {round.random.pick<int>({100, 2'000}), 6'000, 100, 3, 20}); }
 
 void many_events(Round &round, const Size &size, bool must_spill) {
     Scenario scenario(round, size);
@@ -201,9 +202,9 @@ void many_events(Round &round, const Size &size, bool must_spill) {
     scenario.expect_sound();
 }
 
-void one_long_key(Round &round) { many_events(round, {1, 5'000, 20'000, 4}, false); }
+void one_long_key(Round &round) { many_events(round, {1, 5'000, 20'000, 4, 20}, false); }
 
-void spilled(Round &round) { many_events(round, {8'000, 50'000, 100, 2}, true); }
+void spilled(Round &round) { many_events(round, {8'000, 60'000, 100, 2, 40}, true); }
 
 }  // namespace
 

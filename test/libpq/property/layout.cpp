@@ -12,9 +12,9 @@ std::vector<Role> roles_of(const Layout &layout) {
     std::vector<Role> roles{{layout.valid_from, "valid_from_column", layout.period_type},
                             {layout.valid_to, "valid_to_column", layout.period_type},
                             {layout.flag, "current_column", layout.flag_type},
-                            {layout.run, "run_column", "bigint"},
-                            {layout.closed_run, "closed_run_column", "bigint"},
-                            {layout.version, "version_column", "integer"}};
+                            {layout.run, "run_column", layout.number_type},
+                            {layout.closed_run, "closed_run_column", layout.number_type},
+                            {layout.version, "version_column", layout.number_type}};
     std::erase_if(roles, [](const Role &role) { return role.column.empty(); });
     return roles;
 }
@@ -29,6 +29,7 @@ void name_random_roles(Layout &layout, Random &random) {
     layout.closed_run = maybe(layout.run.empty() ? 20 : 85, "closed_by");
     layout.version = maybe(layout.event_time ? 0 : 40, "revision");
     layout.flag_type = random.pick<std::string>({"boolean", "integer", "smallint", "numeric(1)", "text", "char(1)"});
+    layout.number_type = random.pick<std::string>({"bigint", "integer", "smallint", "numeric", "numeric(9)"});
     layout.period_type = random.pick<std::string>({"timestamptz", "timestamp", "date"});
 }
 

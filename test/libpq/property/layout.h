@@ -36,6 +36,7 @@ struct Layout {
     std::string version;
 
     std::string flag_type = "boolean";
+    std::string number_type = "bigint";
     std::string period_type = "timestamptz";
     std::string open_end;
     Instant end_offset = 0;

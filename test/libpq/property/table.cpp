@@ -47,7 +47,8 @@ void choose_overwrite_and_regenerate(Table &table, Random &random) {
 
 Partitioning random_partitioning(const Table &table, Random &random) {
     std::vector<Partitioning> possible{Partitioning::by_region};
-    if (table.columns[*table.find(Role::key)].type->declared != "money") {
+    const std::string &key_type = table.columns[*table.find(Role::key)].type->declared;
+    if (key_type != "money" && key_type != "tsvector") {
         possible.push_back(Partitioning::by_key);
     }
     if (table.layout && table.layout->origin != Layout::Origin::added) {

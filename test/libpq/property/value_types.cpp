@@ -91,10 +91,12 @@ const ValueType &timestamptz_type() {
 }
 
 std::vector<const ValueType *> key_types() {
-    // It has no hash operator class.
+    // These two have no hash operator class, and a tsvector cannot be hashed by its bits either.
+    static const ValueType tsvector{"tsvector", "tsvector", "::tsvector",
+                                    [](Value n) { return "'w" + digits(n) + "'"; }};
     static const ValueType money{"money", "numeric", "::money::numeric", cents};
     return {&integer_type(), &integer_type(), &smallint_type(), &bigint_type(),      &text_type(), &varchar_type(),
-            &numeric_type(), &uuid_type(),    &date_type(),     &timestamptz_type(), &money};
+            &numeric_type(), &uuid_type(),    &date_type(),     &timestamptz_type(), &money,       &tsvector};
 }
 
 std::vector<const ValueType *> order_types() {
