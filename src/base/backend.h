@@ -8,6 +8,7 @@
 #include <cstring>
 #include <initializer_list>
 #include <new>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <type_traits>
@@ -99,7 +100,6 @@ extern "C" {
 #include "utils/sortsupport.h"
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
-#include "utils/tuplesort.h"
 #include "utils/tuplestore.h"
 #include "utils/typcache.h"
 #include "utils/uuid.h"
@@ -152,14 +152,6 @@ inline AttrMap *partition_map(TupleDesc partition, TupleDesc root) {
     return build_attrmap_by_name(partition, root, false);
 #else
     return build_attrmap_by_name(partition, root);
-#endif
-}
-
-// Values of this column keep their four-byte header and their alignment.
-inline void store_plain(TupleDesc descriptor, int column) {
-    TupleDescAttr(descriptor, column)->attstorage = TYPSTORAGE_PLAIN;
-#if PG_VERSION_NUM >= 180000
-    populate_compact_attribute(descriptor, column);
 #endif
 }
 

@@ -43,6 +43,11 @@ public:
         items_ = static_cast<T *>(items_ ? repalloc_huge(items_, bytes) : MemoryContextAllocHuge(owner_, bytes));
         capacity_ = capacity;
     }
+    // New items have no value yet.
+    void resize(size_t size) {
+        reserve(size);
+        size_ = size;
+    }
     void clear() { size_ = 0; }
     void release() {
         if (items_)

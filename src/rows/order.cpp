@@ -10,18 +10,38 @@ bool equal_only_by_bits(const FormData_pg_attribute &attribute, const TypeCacheE
     return check == F_BTEQUALIMAGE;
 }
 
+void prepare_support(const FormData_pg_attribute &attribute, SortSupportData &support) {
+    support.ssup_cxt = CurrentMemoryContext;
+    support.ssup_collation = attribute.attcollation;
+    support.ssup_nulls_first = true;
+    PrepareSortSupportFromOrderingOp(less_than_operator(attribute.atttypid), &support);
+}
+
 }  // namespace
 
 RowOrder::RowOrder(const Shape &shape, Columns columns)
     : columns_(columns), support_(make_zeroed<SortSupportData>(columns.size())) {
-    for (size_t index = 0; index < columns.size(); ++index) {
-        const auto &attribute = shape[columns[index]];
-        SortSupportData &support = support_[index];
-        support.ssup_cxt = CurrentMemoryContext;
-        support.ssup_collation = attribute.attcollation;
-        support.ssup_nulls_first = true;
-        PrepareSortSupportFromOrderingOp(less_than_operator(attribute.atttypid), &support);
-    }
+    for (size_t index = 0; index < columns.size(); ++index)
+        prepare_support(shape[columns[index]], support_[index]);
+}
+
+// The backend marks the types that compare as integers, or abbreviate to them, by these comparators.
+OrderPrefix::OrderPrefix(const Shape &shape, int column) : column_(column) {
+    auto *support = make<SortSupportData>();
+    support->abbreviate = true;
+    prepare_support(shape[column], *support);
+    if (support->abbrev_converter)
+        abbreviation_ = support->comparator == ssup_datum_unsigned_cmp ? support : nullptr;
+    else if (support->comparator == ssup_datum_signed_cmp || support->comparator == ssup_datum_int32_cmp)
+        signed_bytes_ = shape[column].attlen;
+}
+
+uint64 OrderPrefix::operator()(const Row &row) const {
+    if (row.nulls[column_])
+        return 0;
+    if (signed_bytes_ > 0)
+        return significant_bits(row.values[column_], signed_bytes_) ^ (uint64{1} << 63);
+    return abbreviation_ ? abbreviation_->abbrev_converter(row.values[column_], abbreviation_) : 0;
 }
 
 RowHash::RowHash(const Shape &shape, Columns columns) {
@@ -39,23 +59,6 @@ RowHash::RowHash(const Shape &shape, Columns columns) {
         }
         parts_.push(part);
     }
-}
-
-uint32 RowHash::operator()(const Row &row) const {
-    constexpr uint64 golden_ratio = 0x9e3779b97f4a7c15;
-    uint64 hash = 0;
-    for (const Part &part : parts_) {
-        uint64 bits = 1;
-        if (!row.nulls[part.column]) {
-            const Datum value = row.values[part.column];
-            bits = part.function ? DatumGetUInt32(FunctionCall1Coll(part.function, part.collation, value))
-                                 : significant_bits(value, part.length);
-        }
-        hash ^= bits;
-        for (int round = 0; round < 2; ++round)
-            hash = (hash ^ (hash >> 32)) * golden_ratio;
-    }
-    return static_cast<uint32>(hash >> 32);
 }
 
 }  // namespace mh

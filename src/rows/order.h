@@ -35,6 +35,19 @@ private:
     std::span<SortSupportData> support_;
 };
 
+// A number for the value of one column. Rows whose numbers differ are in that order by RowOrder too.
+class OrderPrefix {
+public:
+    OrderPrefix(const Shape &shape, int column);
+
+    uint64 operator()(const Row &row) const;
+
+private:
+    int column_;
+    int signed_bytes_ = 0;
+    SortSupport abbreviation_ = nullptr;
+};
+
 // Rows that RowOrder calls equal hash alike.
 class RowHash {
 public:
@@ -42,7 +55,16 @@ public:
 
     // Not if a type has no hash function.
     bool possible() const { return possible_; }
-    uint32 operator()(const Row &row) const;
+    uint32 operator()(const Row &row) const {
+        constexpr uint64 golden_ratio = 0x9e3779b97f4a7c15;
+        uint64 hash = 0;
+        for (const Part &part : parts_) {
+            hash ^= row.nulls[part.column] ? 1 : part.bits(row.values[part.column]);
+            for (int round = 0; round < 2; ++round)
+                hash = (hash ^ (hash >> 32)) * golden_ratio;
+        }
+        return static_cast<uint32>(hash >> 32);
+    }
 
 private:
     struct Part {
@@ -50,6 +72,11 @@ private:
         int length;
         Oid collation;
         FmgrInfo *function;  // null where equal values have equal bits
+
+        uint64 bits(Datum value) const {
+            return function ? DatumGetUInt32(FunctionCall1Coll(function, collation, value))
+                            : significant_bits(value, length);
+        }
     };
 
     Array<Part> parts_;

@@ -107,8 +107,7 @@ PackedRow &RowCodec::pack(const Row &row, RowBlock &block, uint64 tag, uint64 fl
         ++index;
     }
 
-    auto *packed = new (start) PackedRow{0, 0, tag, flags};
-    SET_VARSIZE(packed, out - start);
+    auto *packed = new (start) PackedRow{static_cast<uint32>(out - start), 0, tag, flags};
     block.size_ += out - start;
     ++block.count_;
     return *packed;

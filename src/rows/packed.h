@@ -5,15 +5,15 @@
 
 namespace mh {
 
-// A varlena. After this header come a bit per column for NULL, then each other value, padded with zeros to 8 bytes.
+// After this header come a bit per column for NULL, then each other value, padded with zeros to 8 bytes.
 // Equal content therefore means equal values.
 struct PackedRow {
-    uint32 varlena_header;
+    uint32 bytes;
     uint32 key_hash;
     uint64 tag;  // a source row's place in the source, or a stored row's Location
     uint64 flags;
 
-    size_t size() const { return VARSIZE(this); }
+    size_t size() const { return bytes; }
     const char *content() const { return reinterpret_cast<const char *>(this + 1); }
     size_t content_size() const { return size() - sizeof(PackedRow); }
 };

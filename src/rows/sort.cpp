@@ -1,68 +1,165 @@
 #include "rows/sort.h"
 
-#include "rows/order.h"
-
 namespace mh {
 
 RowSort::RowSort(const Shape &shape, const RowCodec &codec, size_t sorted_columns, size_t memory_limit)
     : shape_(shape), codec_(codec), sorted_(codec.columns().first(sorted_columns)), memory_limit_(memory_limit) {}
 
-// The tuples that the backend sorts hold the sorted columns, the tag, and the packed row as one value.
-void RowSort::begin() {
-    const int keys = static_cast<int>(sorted_.size()) + 1;
-    TupleDesc descriptor = shape_.describe(sorted_, 2);
-    TupleDescInitEntry(descriptor, static_cast<AttrNumber>(keys), "tag", INT8OID, -1, 0);
-    // Any type would do whose values are 8-byte aligned and never get a short header.
-    TupleDescInitEntry(descriptor, static_cast<AttrNumber>(keys + 1), "row", FLOAT8ARRAYOID, -1, 0);
-    compat::store_plain(descriptor, keys);
-
-    const auto numbers = make_zeroed<AttrNumber>(keys);
-    const auto operators = make_zeroed<Oid>(keys);
-    const auto collations = make_zeroed<Oid>(keys);
-    const auto nulls_first = make_zeroed<bool>(keys);
-    for (int key = 0; key < keys; ++key) {
-        numbers[key] = static_cast<AttrNumber>(key + 1);
-        operators[key] = less_than_operator(TupleDescAttr(descriptor, key)->atttypid);
-        collations[key] = TupleDescAttr(descriptor, key)->attcollation;
-        nulls_first[key] = true;
-    }
-    sort_ = tuplesort_begin_heap(descriptor, keys, numbers.data(), operators.data(), collations.data(),
-                                 nulls_first.data(), static_cast<int>(memory_limit_ / 1024), nullptr, TUPLESORT_NONE);
-    in_ = MakeSingleTupleTableSlot(descriptor, &TTSOpsVirtual);
-    out_ = MakeSingleTupleTableSlot(descriptor, &TTSOpsMinimalTuple);
-    keys_ = shape_.new_row();
+void RowSort::note(const PackedRow &added) {
+    ++count_;
+    largest_row_ = std::max(largest_row_, added.size());
+    bytes_ += added.size() + 2 * sizeof(Item);
+    if (bytes_ > memory_limit_)
+        in_context(owner_, [&] { spill(); });
 }
 
-void RowSort::add(const PackedRow &row) {
-    if (!sort_)
-        in_context(owner_, [&] { begin(); });
-    codec_.unpack_first(sorted_.size(), row, keys_);
-    ExecClearTuple(in_);
-    const Row tuple = {in_->tts_values, in_->tts_isnull};
-    const int position = static_cast<int>(sorted_.size());
-    tuple.gather(sorted_, keys_);
-    tuple.set(position, UInt64GetDatum(row.tag));
-    tuple.set(position + 1, PointerGetDatum(&row));
-    tuplesort_puttupleslot(sort_, ExecStoreVirtualTuple(in_));
-    ++count_;
+RowSort::Item RowSort::item_of(const PackedRow &row) const {
+    if (!prefix_)
+        return {row.tag, &row};
+    codec_.unpack_first(1, row, compared_[0]);
+    return {(*prefix_)(compared_[0]), &row};
+}
+
+bool RowSort::is_before(const Item &left, const Item &right) const {
+    CHECK_FOR_INTERRUPTS();
+    if (left.prefix != right.prefix || !order_)
+        return left.prefix < right.prefix;
+    codec_.unpack_first(sorted_.size(), *left.row, compared_[0]);
+    codec_.unpack_first(sorted_.size(), *right.row, compared_[1]);
+    const int order = order_->compare(compared_[0], compared_[1]);
+    return order != 0 ? order < 0 : left.row->tag < right.row->tag;
+}
+
+void RowSort::sort_in_memory() {
+    // One row alone needs no order, whose set-up would show in the time of a tiny batch.
+    if (!order_ && !sorted_.empty() && (count_ > 1 || spilled_)) {
+        order_.emplace(shape_, sorted_);
+        prefix_.emplace(shape_, sorted_[0]);
+        compared_ = {shape_.new_row(), shape_.new_row()};
+    }
+    items_.reserve(unsorted_.count());
+    unsorted_.for_each_in_memory([&](const PackedRow &row) { items_.push(item_of(row)); });
+    sort_by_prefix();
+
+    const auto before = [&](const Item &left, const Item &right) { return is_before(left, right); };
+    for (Item *first = items_.begin(); first != items_.end();) {
+        Item *end = std::find_if(first, items_.end(), [&](const Item &item) { return item.prefix != first->prefix; });
+        if (!std::is_sorted(first, end, before))
+            std::sort(first, end, before);
+        first = end;
+    }
+}
+
+// A radix sort, on those bytes that are not the same everywhere.
+void RowSort::sort_by_prefix() {
+    constexpr size_t few_items = 64;
+    if (std::ranges::is_sorted(items_, {}, &Item::prefix))
+        return;
+    if (items_.size() <= few_items) {
+        std::ranges::sort(items_, {}, &Item::prefix);
+        return;
+    }
+    uint64 varying = 0;
+    for (const Item &item : items_)
+        varying |= item.prefix ^ items_[0].prefix;
+    Array<Item> moved;
+    moved.resize(items_.size());
+    for (int shift = 0; shift < 64; shift += 8) {
+        if (static_cast<uint8>(varying >> shift) == 0)
+            continue;
+        std::array<size_t, 256> places{};
+        for (const Item &item : items_)
+            ++places[static_cast<uint8>(item.prefix >> shift)];
+        std::exclusive_scan(places.begin(), places.end(), places.begin(), size_t{0});
+        for (const Item &item : items_) {
+            CHECK_FOR_INTERRUPTS();
+            moved[places[static_cast<uint8>(item.prefix >> shift)]++] = item;
+        }
+        std::swap(items_, moved);
+    }
+    moved.release();
+}
+
+const PackedRow *RowSort::next_in_memory() {
+    // Many at once, so that their page table walks overlap.
+    constexpr size_t ahead = 32;
+    if (items_read_ % ahead == 0)
+        for (size_t line = 0; line < 3; ++line)
+            for (size_t index = items_read_; index < std::min(items_read_ + ahead, items_.size()); ++index)
+                __builtin_prefetch(reinterpret_cast<const char *>(items_[index].row) + 64 * line);
+    if (items_read_ < items_.size())
+        return items_[items_read_++].row;
+    items_.release();
+    unsorted_.discard();
+    items_read_ = bytes_ = 0;
+    return nullptr;
+}
+
+// Each open run holds buffers, so the last ones are merged whenever there are enough of one length.
+void RowSort::spill() {
+    spilled_ = true;
+    sort_in_memory();
+    const auto write_run = [&](int times_merged, const auto &next_row) {
+        auto *rows = make<RowSpool>(0);
+        while (const PackedRow *row = next_row()) {
+            CHECK_FOR_INTERRUPTS();
+            rows->add(*row);
+        }
+        runs_.push({{}, rows, times_merged});
+    };
+    write_run(0, [&] { return next_in_memory(); });
+
+    const size_t most_runs = std::clamp<size_t>(memory_limit_ / (RowSpool::buffer_bytes + 2 * largest_row_), 4, 256);
+    while (runs_.size() >= most_runs) {
+        const size_t first = runs_.size() - most_runs;
+        const int times_merged = runs_[runs_.size() - 1].times_merged;
+        if (runs_[first].times_merged != times_merged)
+            break;
+        start_merge(first);
+        write_run(times_merged + 1, [&] { return next_merged(first); });
+    }
+}
+
+// The runs from `first_run` on become a heap.
+void RowSort::start_merge(size_t first_run) {
+    const std::span<Run> merged = std::span(runs_).subspan(first_run);
+    for (Run &run : merged)
+        run.head = item_of(*run.rows->next());
+    std::ranges::make_heap(merged, [&](const Run &left, const Run &right) { return is_before(right.head, left.head); });
+    head_was_read_ = false;
+}
+
+const PackedRow *RowSort::next_merged(size_t first_run) {
+    const auto after = [&](const Run &left, const Run &right) { return is_before(right.head, left.head); };
+    if (std::exchange(head_was_read_, true)) {
+        Run &run = runs_[runs_.size() - 1];
+        if (const PackedRow *row = run.rows->next()) {
+            run.head = item_of(*row);
+            std::push_heap(&runs_[first_run], runs_.end(), after);
+        } else {
+            pfree(run.rows);
+            runs_.resize(runs_.size() - 1);
+        }
+    }
+    if (runs_.size() == first_run)
+        return nullptr;
+    std::pop_heap(&runs_[first_run], runs_.end(), after);
+    return runs_[runs_.size() - 1].head.row;
 }
 
 const PackedRow *RowSort::next() {
     CHECK_FOR_INTERRUPTS();
-    if (!sort_)
-        return nullptr;
-    if (!reading_) {
-        reading_ = true;
-        tuplesort_performsort(sort_);
-        TuplesortInstrumentation statistics;
-        tuplesort_get_stats(sort_, &statistics);
-        spilled_ = statistics.spaceType == SORT_SPACE_TYPE_DISK;
-    }
-    if (tuplesort_gettupleslot(sort_, true, false, out_, nullptr))
-        return reinterpret_cast<const PackedRow *>(DatumGetPointer(row_of(out_).values[sorted_.size() + 1]));
-    tuplesort_end(sort_);
-    sort_ = nullptr;
-    return nullptr;
+    if (!reading_)
+        in_context(owner_, [&] {
+            if (runs_.empty())
+                return sort_in_memory();
+            if (bytes_ > 0)
+                spill();
+            start_merge(0);
+        });
+    const PackedRow *row = runs_.empty() ? next_in_memory() : next_merged(0);
+    reading_ = row != nullptr;
+    return row;
 }
 
 }  // namespace mh

@@ -23,11 +23,13 @@ void SpillFile::close() {
     if (file_)
         BufFileClose(file_);
     file_ = nullptr;
+    reading_ = false;
 }
 
 void RowSpool::put_away_tail() {
-    if (tail_.size() <= memory_left_ && !file_.used()) {
-        memory_left_ -= tail_.size();
+    put_away_ += tail_.count();
+    if (kept_bytes_ + tail_.size() <= memory_limit_ && !file_.used()) {
+        kept_bytes_ += tail_.size();
         RowBlock block = in_context(owner_, [] { return RowBlock(); });
         memcpy(block.room(tail_.size()), tail_.data_, tail_.size());
         block.size_ = tail_.size_;
@@ -57,7 +59,11 @@ const RowBlock *RowSpool::next_block() {
         file_.close();
         reading_.release();
         std::swap(reading_, tail_);
+        kept_.clear();
+        kept_bytes_ = put_away_ = blocks_read_ = 0;
     }
+    if (reading_.empty())
+        reading_.release();
     return reading_.empty() ? nullptr : &reading_;
 }
 

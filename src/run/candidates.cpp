@@ -28,6 +28,8 @@ void Candidates::add(const Row &row, uint64 place, uint64 flags) {
                                 : waiting_.add(run_.source_codec, row, place, flags);
     if (hashes_keys_)
         packed.key_hash = table_.key_hash(row);
+    if (filter_)
+        filter_->expect(packed);
     const auto rows_read = static_cast<int64>(place);
     if (!chosen_) {
         if (rows_read > small_batch && is_worth_a_scan(rows_read))

@@ -116,7 +116,7 @@ void Filter::sift(const RowBlock &rows, SourceCandidate pass) {
             parts_[part]->rows.add(row);
             continue;
         }
-        __builtin_prefetch(home_of(row.key_hash));
+        expect(row);
         batch[count++] = &row;
         if (count == batch_size)
             probe({batch.data(), std::exchange(count, 0)}, pass);

@@ -19,6 +19,8 @@ public:
     // After the last stored row.
     void seal();
 
+    // A hint that `row` will soon be sifted.
+    void expect(const PackedRow &row) const { __builtin_prefetch(home_of(row.key_hash)); }
     void sift(const RowBlock &rows, SourceCandidate pass);
     // After the last source row. Nominates the stored rows that share a key hash with a source candidate, and those in
     // scope that no source row reached. Returns how many rows were unchanged.

@@ -6,6 +6,11 @@
 namespace mh {
 namespace {
 
+// How much may wait to be written and still be in the processor's cache: keys that were looked up, with their pages,
+// and new rows.
+constexpr size_t keys_in_cache = 32;
+constexpr size_t rows_in_cache = 2048;
+
 // Steps through sorted rows a key at a time, standing on the last row of each.
 class KeyCursor {
 public:
@@ -58,7 +63,11 @@ public:
           looks_up_current_(!candidates.stored_is_complete),
           looks_up_last_(classifier_.needs_last_version() && (looks_up_current_ || run.target.estimate_rows() > 0)),
           source_(table_, run.source_codec, candidates.incoming),
-          stored_(table_, run.stored_codec, candidates.stored) {}
+          stored_(table_, run.stored_codec, candidates.stored) {
+        // With no stored candidate nothing is missing, so the guard has nothing to refuse.
+        if (!stored_.packed && !(looks_up_current_ && table_.indexes.keys_can_collide))
+            run.changes.allow_early_writes();
+    }
 
     void match_all() {
         while (source_.packed || stored_.packed)
@@ -86,10 +95,14 @@ private:
             classifier_.matched(source_.row, source_.packed->flags, stored_.row, stored_.packed->tag);
         } else if (looks_up_current_ || looks_up_last_) {
             pending_.add(*source_.packed);
-            if (is_full_batch(pending_))
+            if (is_full_batch(pending_) || (run_.changes.writes_early() && pending_.count() == keys_in_cache)) {
                 look_up_pending();
+                run_.changes.write_so_far();
+            }
         } else {
             classifier_.unmatched(source_.row, source_.packed->flags, nullptr);
+            if (++unmatched_ % rows_in_cache == 0)
+                run_.changes.write_so_far();
         }
         if (has_source)
             source_.advance();
@@ -166,6 +179,7 @@ private:
     KeyCursor source_;
     KeyCursor stored_;
     RowBlock pending_;
+    size_t unmatched_ = 0;
     Scratch scratch_;
 };
 

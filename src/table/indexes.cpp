@@ -184,7 +184,9 @@ Indexes find_indexes(Relation relation, const Table &table) {
     Indexes found;
     Oid plain = InvalidOid;
     for_each_index(relation, [&](Relation index) {
-        if (!starts_with_key(index, table))
+        const bool on_key = starts_with_key(index, table);
+        found.keys_can_collide |= index->rd_index->indisexclusion || (index->rd_index->indisunique && !on_key);
+        if (!on_key)
             return;
         const Oid oid = RelationGetRelid(index);
         if (!OidIsValid(found.versions) && finds_versions(index, table))

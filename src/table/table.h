@@ -12,6 +12,7 @@ struct Indexes {
     Oid current = InvalidOid;   // finds the current row of a key
     Oid versions = InvalidOid;  // finds all versions of a key
     bool current_is_unique = false;
+    bool keys_can_collide = false;  // in a unique or exclusion index on other columns
 };
 
 struct Table {

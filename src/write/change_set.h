@@ -4,9 +4,9 @@
 
 #include "rows/sort.h"
 #include "rows/spool.h"
+#include "write/direct_writer.h"
 #include "write/generated.h"
 #include "write/report.h"
-#include "write/writer.h"
 
 namespace mh {
 
@@ -39,16 +39,24 @@ public:
     // `row` has the provided and the history columns; with `carrying`, the carried ones too.
     void insert(const Row &row, bool carrying, Location predecessor, uint64 flags);
 
+    // Where the writer allows, write_so_far() then writes a few changes at a time, while their pages are in the
+    // processor's cache. For a caller whose changes can go in any order of keys.
+    void allow_early_writes();
+    bool writes_early() const { return writes_early_; }
+    void write_so_far();
     void write();
 
 private:
+    void write_directly();
     void write_steps(Writer writer);
     void write_step(Writer writer, CmdType operation, const RowCodec &codec, Columns assigned,
                     FunctionRef<const PackedRow *()> next);
     const Row &old_row(Location location);
     void report_written(const PackedRow &change, const Row &stored);
+    void reword(ErrorData &error) const;
     void blame_concurrent_insert(ErrorData &error) const;
 
+    MemoryContext owner_ = CurrentMemoryContext;
     Target &target_;
     const Table &table_;
     ChangeOptions options_;
@@ -64,6 +72,8 @@ private:
     RowSpool inserts_;
     RowSpool carrying_inserts_;
     std::span<bool> overwritten_;
+    bool writes_early_ = false;
+    DirectWriter *direct_writer_ = nullptr;
 
     Report *report_ = nullptr;
     GeneratedColumns *virtual_columns_ = nullptr;

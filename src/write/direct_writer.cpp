@@ -1,5 +1,6 @@
+#include "write/direct_writer.h"
+
 #include "base/settings.h"
-#include "write/writer.h"
 
 namespace mh {
 namespace {
@@ -14,171 +15,12 @@ Node *checked_null(const FormData_pg_attribute &column) {
                             column.atttypid, COERCION_IMPLICIT, COERCE_IMPLICIT_CAST, -1, false);
 }
 
-class DirectWriter {
-public:
-    DirectWriter(Target &target, const WriteStep &step)
-        : target_(target), step_(step), relation_(target.relation), state_(CreateExecutorState()) {
-        state_->es_output_cid = GetCurrentCommandId(true);
-        state_->es_snapshot = target.snapshot;
-        InitResultRelInfo(result_, relation_, 0, nullptr, 0);
-        CheckCmdReplicaIdentity(relation_, step.operation);
-        if (step.operation != CMD_DELETE)
-            ExecOpenIndices(result_, false);
-    }
-
-    void close() const {
-        ExecCloseIndices(result_);
-        ExecResetTupleTable(state_->es_tupleTable, false);
-        FreeExecutorState(state_);
-    }
-
-    void delete_all() {
-        while (const PackedRow *packed = step_.next()) {
-            ItemPointerData ctid = ctid_of(packed->tag);
-            TM_FailureData failure;
-            check(table_tuple_delete(relation_, &ctid, state_->es_output_cid, state_->es_snapshot, InvalidSnapshot,
-                                     true, &failure, false));
-            target_.progress.count_written();
-        }
-    }
-
-    void update_all() {
-        TupleTableSlot *slot = new_slot();
-        const Row row = {slot->tts_values, slot->tts_isnull};
-        const Row given = target_.table.shape.new_row();
-        const int width = target_.table.shape.width();
-        while (const PackedRow *packed = step_.next())
-            scratch_.use([&] {
-                const Row &old = target_.fetch(packed->tag);
-                std::copy_n(old.values, width, row.values);
-                for (int column = 0; column < width; ++column)
-                    row.nulls[column] = old.nulls[column] || !target_.table.shape.exists(column);
-                step_.codec.unpack(*packed, given);
-                row.copy(step_.assigned, given);
-                form(slot);
-                ItemPointerData ctid = ctid_of(packed->tag);
-                check(compat::update_row(result_, &ctid, slot, state_));
-                finish(*packed, slot);
-            });
-    }
-
-    void insert_all() {
-        constexpr size_t batch_bytes = 64 * 1024;
-        prepare_defaults();
-        RowBlock batch;
-        BulkInsertState bulk = nullptr;
-        while (const PackedRow *packed = step_.next()) {
-            batch.add(*packed);
-            if (batch.size() < batch_bytes && !row_by_row_)
-                continue;
-            if (!bulk && !row_by_row_)
-                bulk = bulk_state();
-            insert_batch(batch, bulk);
-        }
-        if (!batch.empty())
-            insert_batch(batch, bulk);
-        if (bulk)
-            FreeBulkInsertState(bulk);
-    }
-
-private:
-    struct Default {
-        int column;
-        ExprState *value;
-    };
-
-    // Without COPY's ring of buffers: as after an INSERT, the new rows stay in the cache.
-    static BulkInsertState bulk_state() {
-        BulkInsertState bulk = GetBulkInsertState();
-        FreeAccessStrategy(std::exchange(bulk->strategy, nullptr));
-        return bulk;
-    }
-
-    TupleTableSlot *new_slot() const {
-        TupleTableSlot *slot = in_context(state_->es_query_cxt, [&] {
-            return ExecAllocTableSlot(&state_->es_tupleTable, relation_->rd_att, &TTSOpsHeapTuple);
-        });
-        std::fill_n(slot->tts_isnull, relation_->rd_att->natts, true);
-        return slot;
-    }
-
-    void prepare_defaults() {
-        const Shape &shape = target_.table.shape;
-        for (const int column : target_.table.data_columns) {
-            if (contains(step_.assigned, column))
-                continue;
-            Node *value = build_column_default(relation_, column + 1);
-            if (!value)
-                value = checked_null(shape[column]);
-            if (!value)
-                continue;
-            // Such a default may read the table, and must then find the rows before its own.
-            row_by_row_ = row_by_row_ || contain_volatile_functions_not_nextval(value);
-            defaults_.push({column, ExecPrepareExpr(reinterpret_cast<Expr *>(value), state_)});
-        }
-    }
-
-    void insert_batch(RowBlock &batch, BulkInsertState bulk) {
-        while (slots_.size() < batch.count())
-            slots_.push(new_slot());
-        scratch_.use([&] {
-            TupleTableSlot **slot = slots_.begin();
-            for (const PackedRow &packed : batch) {
-                const Row row = {(*slot)->tts_values, (*slot)->tts_isnull};
-                step_.codec.unpack(packed, row);
-                for (const Default &value : defaults_)
-                    row.values[value.column] =
-                        ExecEvalExpr(value.value, GetPerTupleExprContext(state_), &row.nulls[value.column]);
-                form(*slot++);
-            }
-            table_multi_insert(relation_, slots_.begin(), static_cast<int>(batch.count()), state_->es_output_cid, 0,
-                               bulk);
-            slot = slots_.begin();
-            for (const PackedRow &packed : batch) {
-                compat::insert_index_entries(result_, *slot, state_);
-                finish(packed, *slot++);
-            }
-        });
-        batch.clear();
-    }
-
-    // Makes a tuple of the slot's values and checks it. The values stay, so that nobody has to take it apart again.
-    void form(TupleTableSlot *slot) const {
-        ExecStoreHeapTuple(heap_form_tuple(relation_->rd_att, slot->tts_values, slot->tts_isnull), slot, true);
-        slot->tts_nvalid = static_cast<AttrNumber>(relation_->rd_att->natts);
-        slot->tts_tableOid = RelationGetRelid(relation_);
-        if (relation_->rd_att->constr)
-            ExecConstraints(result_, slot, state_);
-    }
-
-    void finish(const PackedRow &packed, TupleTableSlot *slot) const {
-        if (step_.written)
-            step_.written(packed, {slot->tts_values, slot->tts_isnull});
-        ExecClearTuple(slot);
-        ResetPerTupleExprContext(state_);
-        target_.progress.count_written();
-    }
-
-    void check(TM_Result result) const {
-        if (result == TM_Ok)
-            return;
-        if (result != TM_SelfModified)
-            raise_concurrent_update(target_.table);
-        ereport(ERROR, errcode(ERRCODE_TRIGGERED_DATA_CHANGE_VIOLATION),
-                errmsg("a row of table \"%s\" was changed by a function that the run called", target_.table.name),
-                errhint("Neither the source nor the scope may write to the target."));
-    }
-
-    Target &target_;
-    const WriteStep &step_;
-    Relation relation_;
-    EState *state_;
-    ResultRelInfo *result_ = make<ResultRelInfo>();
-    Scratch scratch_;
-    Array<TupleTableSlot *> slots_;
-    Array<Default> defaults_;
-    bool row_by_row_ = false;
-};
+// Without COPY's ring of buffers: as after an INSERT, the new rows stay in the cache.
+BulkInsertState bulk_state() {
+    BulkInsertState bulk = GetBulkInsertState();
+    FreeAccessStrategy(std::exchange(bulk->strategy, nullptr));
+    return bulk;
+}
 
 }  // namespace
 
@@ -198,16 +40,160 @@ bool can_write_directly(const Target &target, Columns assigned) {
     return std::ranges::none_of(assigned, needs_sql) && std::ranges::none_of(table.layout.all_columns(), is_checked);
 }
 
-void write_directly(Target &target, const WriteStep &step) {
-    DirectWriter writer(target, step);
+DirectWriter::DirectWriter(Target &target)
+    : target_(target),
+      shape_(target.table.shape),
+      relation_(target.relation),
+      state_(CreateExecutorState()),
+      defaults_(make_zeroed<Default>(shape_.width())),
+      given_(shape_.new_row()) {
+    state_->es_snapshot = target.snapshot;
+    InitResultRelInfo(result_, relation_, 0, nullptr, 0);
+    ExecOpenIndices(result_, false);
+}
+
+void DirectWriter::close() const {
+    if (bulk_)
+        FreeBulkInsertState(bulk_);
+    ExecCloseIndices(result_);
+    ExecResetTupleTable(state_->es_tupleTable, false);
+    FreeExecutorState(state_);
+}
+
+void DirectWriter::write(const WriteStep &step) {
+    CheckCmdReplicaIdentity(relation_, step.operation);
+    state_->es_output_cid = GetCurrentCommandId(true);
     if (step.operation == CMD_INSERT)
-        writer.insert_all();
+        insert_all(step);
     else if (step.operation == CMD_UPDATE)
-        writer.update_all();
+        update_all(step);
     else
-        writer.delete_all();
-    writer.close();
+        delete_all(step);
     CommandCounterIncrement();
+}
+
+void DirectWriter::delete_all(const WriteStep &step) {
+    while (const PackedRow *packed = step.next()) {
+        ItemPointerData ctid = ctid_of(packed->tag);
+        TM_FailureData failure;
+        check(table_tuple_delete(relation_, &ctid, state_->es_output_cid, state_->es_snapshot, InvalidSnapshot, true,
+                                 &failure, false));
+        target_.progress.count_written();
+    }
+}
+
+void DirectWriter::update_all(const WriteStep &step) {
+    TupleTableSlot *updated = slot(0);
+    const Row row = {updated->tts_values, updated->tts_isnull};
+    const int width = shape_.width();
+    while (const PackedRow *packed = step.next())
+        scratch_.use([&] {
+            const Row &old = target_.fetch(packed->tag);
+            std::copy_n(old.values, width, row.values);
+            for (int column = 0; column < width; ++column)
+                row.nulls[column] = old.nulls[column] || !shape_.exists(column);
+            step.codec.unpack(*packed, given_);
+            row.copy(step.assigned, given_);
+            form(updated);
+            ItemPointerData ctid = ctid_of(packed->tag);
+            check(compat::update_row(result_, &ctid, updated, state_));
+            finish(step, *packed, updated);
+        });
+}
+
+void DirectWriter::insert_all(const WriteStep &step) {
+    size_t batch_bytes = size_t{64} * 1024;
+    defaulted_.clear();
+    for (const int column : target_.table.data_columns) {
+        if (contains(step.assigned, column) || !default_of(column).value)
+            continue;
+        defaulted_.push(column);
+        // It must then find the rows before its own.
+        if (defaults_[column].may_read_table)
+            batch_bytes = 0;
+    }
+    while (const PackedRow *packed = step.next()) {
+        batch_.add(*packed);
+        if (batch_.size() < batch_bytes)
+            continue;
+        if (!bulk_ && batch_bytes > 0)
+            bulk_ = in_context(state_->es_query_cxt, bulk_state);
+        insert_batch(step);
+    }
+    if (!batch_.empty())
+        insert_batch(step);
+}
+
+void DirectWriter::insert_batch(const WriteStep &step) {
+    scratch_.use([&] {
+        size_t number = 0;
+        for (const PackedRow &packed : batch_) {
+            TupleTableSlot *filled = slot(number++);
+            const Row row = {filled->tts_values, filled->tts_isnull};
+            std::fill_n(row.nulls, shape_.width(), true);
+            step.codec.unpack(packed, row);
+            for (const int column : defaulted_)
+                row.values[column] =
+                    ExecEvalExpr(defaults_[column].value, GetPerTupleExprContext(state_), &row.nulls[column]);
+            form(filled);
+        }
+        table_multi_insert(relation_, slots_.begin(), static_cast<int>(number), state_->es_output_cid, 0, bulk_);
+        number = 0;
+        for (const PackedRow &packed : batch_) {
+            compat::insert_index_entries(result_, slots_[number], state_);
+            finish(step, packed, slots_[number++]);
+        }
+    });
+    batch_.clear();
+}
+
+const DirectWriter::Default &DirectWriter::default_of(int column) {
+    Default &found = defaults_[column];
+    if (std::exchange(found.prepared, true))
+        return found;
+    in_context(state_->es_query_cxt, [&] {
+        Node *value = build_column_default(relation_, column + 1);
+        if (!value)
+            value = checked_null(shape_[column]);
+        found.may_read_table = contain_volatile_functions_not_nextval(value);
+        found.value = value ? ExecPrepareExpr(reinterpret_cast<Expr *>(value), state_) : nullptr;
+    });
+    return found;
+}
+
+TupleTableSlot *DirectWriter::slot(size_t number) {
+    if (number == slots_.size())
+        slots_.push(in_context(state_->es_query_cxt, [&] {
+            return ExecAllocTableSlot(&state_->es_tupleTable, shape_.descriptor(), &TTSOpsHeapTuple);
+        }));
+    return slots_[number];
+}
+
+// Makes a tuple of the slot's values and checks it. The values stay, so that nobody has to take it apart again.
+void DirectWriter::form(TupleTableSlot *filled) const {
+    ExecStoreHeapTuple(heap_form_tuple(relation_->rd_att, filled->tts_values, filled->tts_isnull), filled, true);
+    filled->tts_nvalid = static_cast<AttrNumber>(relation_->rd_att->natts);
+    filled->tts_tableOid = RelationGetRelid(relation_);
+    if (relation_->rd_att->constr)
+        ExecConstraints(result_, filled, state_);
+}
+
+void DirectWriter::finish(const WriteStep &step, const PackedRow &packed, TupleTableSlot *stored) const {
+    if (step.written)
+        step.written(packed, {stored->tts_values, stored->tts_isnull});
+    ExecClearTuple(stored);
+    ResetPerTupleExprContext(state_);
+    target_.progress.count_written();
+}
+
+void DirectWriter::check(TM_Result result) const {
+    if (result == TM_Ok)
+        return;
+    if (result != TM_SelfModified)
+        raise_concurrent_update(target_.table);
+    ereport(ERROR, errcode(ERRCODE_TRIGGERED_DATA_CHANGE_VIOLATION),
+            errmsg("a row of table \"%s\" was changed by a function that the run called", target_.table.name),
+            errhint("Neither the source nor the scope may write to the target."));
 }
 
 }  // namespace mh

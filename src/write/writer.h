@@ -18,15 +18,10 @@ struct WriteStep {
     FunctionRef<void(const PackedRow &, const Row &)> written;
 };
 
-using Writer = void (*)(Target &, const WriteStep &);
+using Writer = FunctionRef<void(const WriteStep &)>;
 
 // Set-based SQL, with all that PostgreSQL does for it. AFTER triggers wait for the caller's AfterTriggerEndQuery.
 void write_by_sql(Target &target, const WriteStep &step);
-
-// Through the table access method, as COPY does.
-void write_directly(Target &target, const WriteStep &step);
-// Whether that is the same as SQL, for a run that assigns these columns.
-bool can_write_directly(const Target &target, Columns assigned);
 
 // For a dry run: only shows each row to `written`.
 void write_nothing(Target &target, const WriteStep &step);
