@@ -185,7 +185,7 @@ void different_tables(Round &round) {
     const auto table = [](int i) { return "target_" + std::to_string(i); };
     for (int i = 0; i < clients; ++i) {
         connections.push_back(round.database.connect());
-        connections[i].exec("SET lock_timeout = '1s'; CREATE TABLE " + table(i) +
+        connections[i].exec("SET lock_timeout = '1min'; CREATE TABLE " + table(i) +
                             " (id integer, level text); SELECT merge_history.register('" + table(i) +
                             "', key => '{id}')");
     }

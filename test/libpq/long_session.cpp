@@ -33,9 +33,6 @@ public:
         }
     }
 
-    // Of all contexts but those of the running statement.
-    long long memory() { return connection_.number("SELECT sum(used_bytes) FROM pg_backend_memory_contexts"); }
-
     // The median, since now and then a run also splits or prunes a page.
     long long buffers_per_run() {
         std::vector<long long> counts;
@@ -60,7 +57,7 @@ public:
         expect_sound_history(connection_, "target");
     }
 
-    void exec(const std::string &sql) { connection_.exec(sql); }
+    pq::Connection &connection() { return connection_; }
 
 private:
     // Half of the sources have a text that is never seen again, which a cache of plans must not keep.
@@ -90,6 +87,10 @@ private:
     long long changes_ = 0;
 };
 
+long long memory_of(pq::Connection &connection) {
+    return connection.number("SELECT sum(used_bytes) FROM pg_backend_memory_contexts");
+}
+
 void expect_growth_within(long long before, long long after, long long allowed, const std::string &what) {
     expect(after - before <= allowed, what + " grew from " + std::to_string(before) + " to " + std::to_string(after));
 }
@@ -98,13 +99,13 @@ void many_transactions(Round &round) {
     constexpr int warm_up = 4'000;
     constexpr int runs = 100'000;
     Session session(round);
-    session.exec("BEGIN");
+    session.connection().exec("BEGIN");
     session.play(warm_up, "COMMIT; BEGIN");
     const long long buffers = session.buffers_per_run();
-    const long long memory = session.memory();
+    const long long memory = memory_of(session.connection());
     session.play(runs - warm_up, "COMMIT; BEGIN");
     // Less than the smallest allocation per run, and per failure.
-    expect_growth_within(memory, session.memory(), 64 * 1024, "the memory in use");
+    expect_growth_within(memory, memory_of(session.connection()), 64 * 1024, "the memory in use");
     // The indexes gain a level.
     expect_growth_within(buffers, session.buffers_per_run(), buffers / 2, "the buffers touched by a run");
     session.expect_every_run_applied();
@@ -114,20 +115,58 @@ void many_transactions(Round &round) {
 void one_transaction(Round &round) {
     constexpr int runs = 4'000;
     Session session(round);
-    session.exec("BEGIN");
+    session.connection().exec("BEGIN");
     session.play(500, "");
     const long long buffers = session.buffers_per_run();
-    const long long memory = session.memory();
+    const long long memory = memory_of(session.connection());
     session.play(runs, "");
     // PostgreSQL itself keeps a little for each savepoint.
-    expect_growth_within(memory, session.memory(), runs * 64, "the memory in use");
+    expect_growth_within(memory, memory_of(session.connection()), runs * 64, "the memory in use");
     expect_growth_within(buffers, session.buffers_per_run(), buffers / 2, "the buffers touched by a run");
     session.expect_every_run_applied();
+}
+
+// The other calls and kinds of table, with DDL in between so that what is cached of each table is built again.
+void every_call(Round &round) {
+    constexpr int cycles = 500;
+    pq::Connection connection = round.database.connect();
+    connection.exec(R"(
+        SET search_path = public, merge_history;
+        CREATE TABLE parted (id integer, amount integer) PARTITION BY LIST (id);
+        CREATE TABLE part PARTITION OF parted DEFAULT;
+        CREATE TABLE plain (id integer PRIMARY KEY, amount integer);
+        CREATE TABLE events (id integer, at timestamptz);
+        SELECT register('parted', key => '{id}'), register('events', key => '{id}', order_column => 'at', event_time => true))");
+    const auto play = [&](int count) {
+        for (int cycle = 0; cycle < count; ++cycle) {
+            connection.exec(R"(
+                SELECT register('plain', history => false);
+                CALL load('plain', 'SELECT 1 AS id, 1 AS added', extra_columns => 'add', dry_run => true);
+                CALL load('plain', 'SELECT 1 AS id, 1000 * random() AS amount', missing => 'delete', scope => 'id > 0');
+                SELECT unregister('plain');
+
+                CALL load('parted', 'SELECT 1 AS id, 1 AS amount');
+                SELECT changes('parted', run_id), undo('parted', run_id) FROM merge('parted', 'SELECT 1 AS id, 2 AS amount');
+                SELECT FROM parted p WHERE as_of(p, now()) OR as_of_run(p, 1);
+                SELECT verify('parted'), erase('parted', '{"id": 1}');
+
+                CALL load('events', $$SELECT 1 AS id, now() + n * interval '1 us' AS at, n = 2 AS gone
+                                      FROM generate_series(1, 3) n$$, delete_when => 'gone');
+                SELECT prune('events', now() + interval '2 us'), erase('events', '{"id": 1}');
+                ALTER TABLE events SET (fillfactor = 90))");
+        }
+        expect_equal(connection.take_notices(), "", "warnings");
+    };
+    play(100);
+    const long long memory = memory_of(connection);
+    play(cycles);
+    expect_growth_within(memory, memory_of(connection), 64 * 1024, "the memory in use");
 }
 
 }  // namespace
 
 int main(int argc, char **argv) {
-    return run_cases(argc, argv, "long_session",
-                     {{"many_transactions", many_transactions}, {"one_transaction", one_transaction}});
+    return run_cases(
+        argc, argv, "long_session",
+        {{"many_transactions", many_transactions}, {"one_transaction", one_transaction}, {"every_call", every_call}});
 }

@@ -1,4 +1,4 @@
-// Another connection sees a run's phase and counts in pg_stat_activity.
+// Another connection sees a run's phase and counts in pg_stat_activity, and on request the run says how it worked.
 #include "staged_run.h"
 
 namespace {
@@ -43,11 +43,33 @@ void long_statement(Round &round) {
     run.abandon();
 }
 
+void explanation(Round &round) {
+    StagedRun run(round);
+    const auto notices_with = [&](const std::string &settings) {
+        run.start({}, settings);
+        expect_equal(run.release(), "none", "the run's error");
+        run.runner().exec("ROLLBACK");
+        return run.runner().take_notices();
+    };
+    expect_equal(notices_with(""), "", "the notices of a run that was not asked");
+
+    const std::string explained = notices_with("SET LOCAL merge_history.explain = on");
+    const std::string rows = std::to_string(StagedRun::rows) + " rows";
+    Lines wanted{"read " + rows, "scanned " + rows, "spilled", " ms"};
+    for (const Stage &stage : all_stages()) {
+        wanted.push_back(stage.phase + " ");
+    }
+    for (const std::string &part : wanted) {
+        expect(contains(explained, part), std::string(part).append(" is not in ").append(explained));
+    }
+}
+
 }  // namespace
 
 int main(int argc, char **argv) {
     return run_cases(argc, argv, "progress",
                      {{"phases_and_counts", phases_and_counts},
                       {"statement_stays_visible", statement_stays_visible},
-                      {"long_statement", long_statement}});
+                      {"long_statement", long_statement},
+                      {"explanation", explanation}});
 }
