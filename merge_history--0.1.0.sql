@@ -51,7 +51,7 @@ CREATE TABLE registration (
     companion table_ref,
     found_run bigint NOT NULL,
     found_end timestamp NOT NULL,
-    pruned_run bigint NOT NULL,
+    sealed_run bigint NOT NULL,
     pruned_end timestamp NOT NULL
 );
 CREATE INDEX registration_target ON registration (target oid_ops);
@@ -222,11 +222,13 @@ COMMENT ON TABLE registration IS 'internal: read the view merge_history.tables';
 COMMENT ON COLUMN registration.open_end_iso IS 'open_end, free of DateStyle and TimeZone';
 COMMENT ON COLUMN registration.found_run IS 'the greatest run id that register found in the table';
 COMMENT ON COLUMN registration.found_end IS 'the latest end that register found (UTC for timestamptz periods)';
-COMMENT ON COLUMN registration.pruned_run IS 'the latest run that ended a version since pruned';
+COMMENT ON COLUMN registration.sealed_run IS
+    'the latest run that cannot be traced in the table, after prune or a change of layout';
 COMMENT ON COLUMN registration.pruned_end IS 'the latest time that was pruned (UTC for timestamptz periods)';
 COMMENT ON TABLE run_log IS 'internal: read the view merge_history.runs';
 COMMENT ON COLUMN run_log.absent_columns IS 'the columns that the source lacked, which changes() does not compare';
 COMMENT ON TYPE table_ref IS 'internal: a table, stored by number and dumped by name';
+COMMENT ON CAST (table_ref AS oid) IS 'internal: the number of a table';
 COMMENT ON TYPE column_ref IS 'internal: a column, stored by number and dumped by name';
 COMMENT ON FUNCTION table_ref_in IS 'internal: input of table_ref';
 COMMENT ON FUNCTION table_ref_out IS 'internal: output of table_ref';

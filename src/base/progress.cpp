@@ -7,6 +7,10 @@ namespace {
 
 constexpr std::array<const char *, 5> phase_names = {"waiting", "reading", "scanning", "matching", "writing"};
 
+const char *counted(const char *verb, int64 count, const char *noun) {
+    return psprintf("%s " INT64_FORMAT " %s%s", verb, count, noun, count == 1 ? "" : "s");
+}
+
 void report_activity(const char *activity) {
     const auto query_id = pgstat_get_my_query_id();
     pgstat_report_activity(STATE_RUNNING, activity);
@@ -49,15 +53,15 @@ void Progress::publish() const {
 
 void Progress::explain(const char *table, int64 run) {
     enter(phase_);
-    Array<const char *> work = {psprintf("read " INT64_FORMAT " rows", read_)};
+    Array<const char *> work = {counted("read", read_, "row")};
     if (scanned)
-        work.push(psprintf("scanned " INT64_FORMAT " rows", rows_scanned));
+        work.push(counted("scanned", rows_scanned, "row"));
     if (keys_looked_up > 0)
-        work.push(psprintf("looked up " INT64_FORMAT " keys", keys_looked_up));
+        work.push(counted("looked up", keys_looked_up, "key"));
     if (spilled)
         work.push("spilled to temporary files");
     if (writer)
-        work.push(psprintf("wrote " INT64_FORMAT " rows %s", written_, writer));
+        work.push(psprintf("%s %s", counted("wrote", written_, "row"), writer));
     Array<const char *> times;
     for (size_t phase = 0; phase < phase_names.size(); ++phase)
         times.push(psprintf("%s %.1f ms", phase_names[phase], static_cast<double>(microseconds_[phase]) / 1000));

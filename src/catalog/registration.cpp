@@ -29,7 +29,7 @@ enum : int {
     companion,
     found_run,
     found_end,
-    pruned_run,
+    sealed_run,
     pruned_end
 };
 }
@@ -69,7 +69,7 @@ Registration read(const OwnRow &row) {
         found.companion = DatumGetObjectId(row.values[field::companion]);
     found.found_run = DatumGetInt64(row.values[field::found_run]);
     found.found_end = DatumGetTimestamp(row.values[field::found_end]);
-    found.pruned_run = DatumGetInt64(row.values[field::pruned_run]);
+    found.sealed_run = DatumGetInt64(row.values[field::sealed_run]);
     found.pruned_end = DatumGetTimestamp(row.values[field::pruned_end]);
     found.written_by = row.written_by;
     return found;
@@ -120,7 +120,7 @@ Row to_row(const OwnTable &table, const Registration &saved) {
         row.set(field::companion, ObjectIdGetDatum(saved.companion));
     row.set(field::found_run, Int64GetDatum(saved.found_run));
     row.set(field::found_end, TimestampGetDatum(saved.found_end));
-    row.set(field::pruned_run, Int64GetDatum(saved.pruned_run));
+    row.set(field::sealed_run, Int64GetDatum(saved.sealed_run));
     row.set(field::pruned_end, TimestampGetDatum(saved.pruned_end));
     return row;
 }

@@ -32,7 +32,7 @@ struct Registration {
     // The install script's comments say what these are.
     int64 found_run = 0;
     Timestamp found_end = DT_NOBEGIN;
-    int64 pruned_run = 0;
+    int64 sealed_run = 0;
     Timestamp pruned_end = DT_NOBEGIN;
 
     TransactionId written_by = InvalidTransactionId;

@@ -70,10 +70,13 @@ Node *simplify_as_of(const SupportRequestSimplify &request) {
     // A record variable of PL/pgSQL knows its type only when it has a value.
     if (exprType(version) == RECORDOID && (IsA(version, Param) || IsA(version, Const)))
         return nullptr;
+    auto *arguments = reinterpret_cast<Node *>(request.fcall->args);
+    if (expression_returns_set(arguments))
+        return nullptr;
 
     const Expansion expansion = expand(version, point);
     // The comparisons name each argument more than once.
-    if (contain_volatile_functions(reinterpret_cast<Node *>(request.fcall->args)))
+    if (contain_volatile_functions(arguments))
         return nullptr;
     // So that a new registration renews the plan, also where the query names only a partition.
     if (request.root && request.root->glob)

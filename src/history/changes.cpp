@@ -12,12 +12,12 @@ void check_runs(const Table &table, int64 from_run, int64 to_run) {
     if (to_run < from_run)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("to_run must not be less than from_run"),
                 errhint("Swap them, or leave to_run out for one run."));
-    const int64 pruned = table.registration.pruned_run;
-    if (pruned > 0 && from_run <= pruned)
+    const int64 sealed = table.registration.sealed_run;
+    if (sealed > 0 && from_run <= sealed)
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-                errmsg("changes of table \"%s\" up to run " INT64_FORMAT " are no longer complete", table.name, pruned),
-                errdetail("Versions that those runs ended were pruned."),
-                errhint("Ask for run " INT64_FORMAT " or later.", pruned + 1));
+                errmsg("changes of table \"%s\" up to run " INT64_FORMAT " are no longer complete", table.name, sealed),
+                errdetail("Since then, versions were pruned or the table was registered differently."),
+                errhint("Ask for run " INT64_FORMAT " or later.", sealed + 1));
 }
 
 // Takes versions by run and key, a closed one before the one that was opened.

@@ -88,13 +88,23 @@ bool check_undo(const Table &table, int64 first_run) {
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("table \"%s\" has no logged run " INT64_FORMAT, table.name, first_run),
                 errhint("The view merge_history.runs lists the runs."));
-    const int64 pruned = table.registration.pruned_run;
-    if (!first->undone && first_run <= pruned)
+    const int64 sealed = table.registration.sealed_run;
+    if (!first->undone && first_run <= sealed)
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
                 errmsg("cannot undo run " INT64_FORMAT " of table \"%s\"", first_run, table.name),
-                errdetail("Versions that runs up to " INT64_FORMAT " ended were pruned.", pruned),
+                errdetail("Since run " INT64_FORMAT ", versions were pruned or the table was registered differently.",
+                          sealed),
                 errhint("Only later runs can be undone. Load the right data again instead."));
     return !first->undone;
+}
+
+// A version that came from elsewhere with a run id of its own is not ours to take back.
+void check_is_undone(const Table &table, int64 run, std::span<const int64> undone) {
+    if (run >= undone.front() && !std::ranges::binary_search(undone, run))
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("cannot undo run " INT64_FORMAT " of table \"%s\"", undone.front(), table.name),
+                errdetail("A version names run " INT64_FORMAT ", which is not among the logged runs to undo.", run),
+                errhint("Set the run ids of versions that no run wrote to 0."));
 }
 
 // Returns the latest time among them.
@@ -120,9 +130,9 @@ int64 undo_runs(Oid target, int64 first_run, bool keep_overwritten) {
         const Table &table = repairing.table;
         if (!check_undo(table, first_run))
             return 0;
-        int64 runs = 0;
+        Array<int64> runs;
         mark_undone(table.registration, first_run, [&](const LoggedRun &run) {
-            ++runs;
+            runs.push(run.id);
             if (run.counts[Action::overwritten] > 0 && !keep_overwritten)
                 ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
                         errmsg("run " INT64_FORMAT " of table \"%s\" overwrote values, which cannot be restored",
@@ -133,18 +143,20 @@ int64 undo_runs(Oid target, int64 first_run, bool keep_overwritten) {
         const Layout &layout = table.layout;
         const Row reopened = table.shape.new_row();
         layout.set_open(reopened);
-        const Array<int> columns = layout.columns({run_role});
+        const Array<int> columns = layout.columns({run_role, closed_run_role});
         Statement touched(
             repairing.select_sql(columns, psprintf("%s OPERATOR(pg_catalog.>=) $1 OR %s OPERATOR(pg_catalog.>=) $1",
                                                    layout.quoted(run_role), layout.quoted(closed_run_role))));
         repairing.read(touched.with(INT8OID, Int64GetDatum(first_run)), columns,
                        [&](const Row &version, Location location) {
+                           for (const Role role : {run_role, closed_run_role})
+                               check_is_undone(table, layout.number(role, version), runs);
                            if (layout.number(run_role, version) >= first_run)
                                repairing.remove(location);
                            else
                                repairing.changes.set_end(reopened, location, silent);
                        });
-        return runs;
+        return static_cast<int64>(runs.size());
     });
 }
 
@@ -182,8 +194,8 @@ int64 prune_versions(Oid target, TimestampTz before) {
         Statement ended(repairing.select_sql(columns, layout.ended_by_sql()));
         repairing.read(ended.with(TIMESTAMPTZOID, TimestampTzGetDatum(before)), columns,
                        [&](const Row &version, Location location) {
-                           registration.pruned_run =
-                               std::max(registration.pruned_run, layout.number(closed_run_role, version));
+                           registration.sealed_run =
+                               std::max(registration.sealed_run, layout.number(closed_run_role, version));
                            registration.pruned_end = std::max(registration.pruned_end, layout.end_of(version));
                            repairing.remove(location);
                        });

@@ -1,5 +1,7 @@
 #include "query/fragments.h"
 
+#include "query/statement.h"
+
 namespace mh {
 namespace {
 
@@ -57,12 +59,24 @@ struct ConditionNames {
 
 }  // namespace
 
-const char *checked_condition(const char *argument, const char *text) {
+const char *checked_condition(const char *argument, const char *text, const char *from_item,
+                              std::span<const NullableDatum> params) {
     if (!parse_expression(text))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("%s must be one expression", argument),
                 errhint("Write it as it would stand after WHERE."));
     // The line break ends a trailing comment.
-    return psprintf("(%s\n)", text);
+    const char *condition = psprintf("(%s\n)", text);
+    const auto check = [&](const char *where) {
+        Statement(psprintf("SELECT FROM %s WHERE %s", from_item, where)).with_texts(params).check_only();
+    };
+    // What is wrong with `from_item` is not the argument's fault.
+    check("true");
+    with_reworded_error([&] { check(condition); },
+                        [&](ErrorData &error) {
+                            if (ERRCODE_TO_CATEGORY(error.sqlerrcode) == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION)
+                                error.message = psprintf("invalid %s: %s", argument, error.message);
+                        });
+    return condition;
 }
 
 const char *source_query(const char *source) {

@@ -5,8 +5,10 @@
 
 namespace mh {
 
-// `text` must be one expression and nothing else. The result can stand wherever an expression can.
-const char *checked_condition(const char *argument, const char *text);
+// `text` must be one expression and nothing else, and a condition on one row of `from_item`. The result can stand
+// wherever an expression can.
+const char *checked_condition(const char *argument, const char *text, const char *from_item,
+                              std::span<const NullableDatum> params);
 
 // A query for `source`, which is the name of a relation or a query already. Not checked.
 const char *source_query(const char *source);

@@ -10,7 +10,10 @@ struct Receiver : DestReceiver {
 
     static bool receive(TupleTableSlot *slot, DestReceiver *self) {
         const auto *receiver = static_cast<Receiver *>(self);
+        // An error of the handler is not one of the statement.
+        ErrorContextCallback *of_statement = std::exchange(error_context_stack, receiver->of_caller);
         receiver->scratch.use([&] { receiver->handle(row_of(slot)); });
+        error_context_stack = of_statement;
         return true;
     }
     static void start(DestReceiver *, int, TupleDesc) {}
@@ -18,6 +21,7 @@ struct Receiver : DestReceiver {
 
     RowHandler handle;
     Scratch scratch;
+    ErrorContextCallback *of_caller = error_context_stack;
 };
 
 void check(int result) {
@@ -96,6 +100,10 @@ List *Statement::prepare() {
     }
     MemoryContextSwitchTo(caller);
     return plan_sources(plan_);
+}
+
+void Statement::check_only() {
+    execute([] {});
 }
 
 ParamListInfo Statement::parameters() const {

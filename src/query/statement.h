@@ -73,6 +73,9 @@ public:
     // Parses and analyses; the statement must then be run before any that was prepared earlier.
     List *prepare();
 
+    // The same, only to raise its errors.
+    void check_only();
+
     // Each returns the number of rows. This one reads with the active snapshot.
     uint64 read(RowHandler handle);
     // Takes a new snapshot, as SQL does.

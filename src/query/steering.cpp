@@ -45,7 +45,9 @@ void steer_planner(const Route &route, Block body) {
     if (route.kind != Route::planners_choice)
         switches.push({&enable_seqscan, false});
     if (route.kind == Route::by_index)
-        switches.append(std::array<Switch, 4>{{{&enable_indexscan, true},
+        switches.append(std::array<Switch, 6>{{{&enable_indexscan, true},
+                                               {&enable_incremental_sort, true},
+                                               {&enable_sort, false},
                                                {&enable_nestloop, true},
                                                {&enable_bitmapscan, false},
                                                {&enable_memoize, false}}});

@@ -1,7 +1,6 @@
 #include "run/candidates.h"
 
 #include "base/settings.h"
-#include "query/fragments.h"
 #include "table/lookup.h"
 
 namespace mh {
@@ -57,9 +56,7 @@ void Candidates::choose(bool scan_all) {
     chosen_ = true;
     stored_is_complete = scan_all;
     const char *current = table_.layout.current_sql();
-    const bool keeps_missing = run_.missing == Missing::keep;
-    const char *scope =
-        run_.arguments.scope && !keeps_missing ? checked_condition("scope", run_.arguments.scope) : nullptr;
+    const char *scope = run_.missing == Missing::keep ? nullptr : run_.arguments.scope;
     if (scan_all)
         scan_stored(current, scope);
     else if (scope)

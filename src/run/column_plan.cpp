@@ -31,7 +31,13 @@ std::span<int> match_columns(const Shape &shape, const Source &source) {
 }
 
 const char *source_names(const Source &source, Columns positions) {
-    return join(positions, ", ", [&](int position) { return psprintf("\"%s\"", source.name(position)); });
+    return join(positions, ", ", [&](int position) {
+        // It comes with the header of a spreadsheet's file, and cannot be seen.
+        constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+        const char *name = source.name(position);
+        const bool marked = std::string_view(name).starts_with(byte_order_mark);
+        return psprintf("\"%s\"%s", name, marked ? " (which starts with a byte order mark)" : "");
+    });
 }
 
 void require_provided(const Table &table, const Source &source, const ColumnPlan &plan, Columns columns,
@@ -110,7 +116,9 @@ void settle_extra_columns(const Table &table, const Source &source, const Column
             errmsg_plural("source column %s is not a data column of table \"%s\"",
                           "source columns %s are not data columns of table \"%s\"", plan.extra.size(),
                           source_names(source, plan.extra), table.name),
-            errhint("Use extra_columns => 'ignore' or extra_columns => 'add', or select the columns that you need."));
+            plan.absent.empty() ? 0 : errdetail("The source lacks the table's (%s).", table.shape.list(plan.absent)),
+            errhint("%s extra_columns => 'ignore' or extra_columns => 'add', or select the columns that you need.",
+                    plan.absent.empty() ? "Use" : "If a name is misspelt, rename it with AS. Otherwise use"));
     add_columns(table, source, plan.extra);
 }
 

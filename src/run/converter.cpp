@@ -8,15 +8,33 @@ Node *assign(Node *value, const FormData_pg_attribute &column) {
                                  COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
 }
 
-Node *parse_as(Node *string, Oid type) {
-    CoerceViaIO *parsed = makeNode(CoerceViaIO);
+Node *call(Oid function, Oid type, std::initializer_list<Node *> arguments) {
+    List *list = NIL;
+    for (Node *argument : arguments)
+        list = lappend(list, argument);
+    return reinterpret_cast<Node *>(makeFuncExpr(function, type, list, InvalidOid, InvalidOid, COERCE_IMPLICIT_CAST));
+}
+
+Node *constant(Oid type, Datum value) {
+    return reinterpret_cast<Node *>(makeConst(type, -1, InvalidOid, sizeof(int32), value, false, true));
+}
+
+// As COPY does. Unlike a cast, that shows the input function the type's modifier: '5' is five minutes to an interval
+// minute.
+Node *parse_as(Node *value, const FormData_pg_attribute &column) {
     // By way of text, which drops the padding of char(n).
-    parsed->arg = reinterpret_cast<Expr *>(coerce_to_target_type(nullptr, string, exprType(string), TEXTOID, -1,
-                                                                 COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1));
-    parsed->resulttype = type;
-    parsed->coerceformat = COERCE_IMPLICIT_CAST;
-    parsed->location = -1;
-    return reinterpret_cast<Node *>(parsed);
+    Node *text = coerce_to_target_type(nullptr, value, exprType(value), TEXTOID, -1, COERCION_ASSIGNMENT,
+                                       COERCE_IMPLICIT_CAST, -1);
+    int32 modifier = column.atttypmod;
+    const Oid type = getBaseTypeAndTypmod(column.atttypid, &modifier);
+    Oid input = InvalidOid;
+    Oid parameter = InvalidOid;
+    getTypeInputInfo(type, &input, &parameter);
+    Node *parsed = call(input, type,
+                        {call(F_TEXTOUT, CSTRINGOID, {text}), constant(OIDOID, ObjectIdGetDatum(parameter)),
+                         constant(INT4OID, Int32GetDatum(modifier))});
+    return reinterpret_cast<Node *>(
+        makeRelabelType(reinterpret_cast<Expr *>(parsed), type, modifier, InvalidOid, COERCE_IMPLICIT_CAST));
 }
 
 bool is_parallel_unsafe(Node *expression) {
@@ -51,9 +69,11 @@ ExprState *Converter::plan_cast(int column, int position) {
     placeholder->typeMod = from.atttypmod;
     placeholder->collation = from.attcollation;
     auto *input = reinterpret_cast<Node *>(placeholder);
-    Node *cast = assign(input, to);
-    if (!cast && TypeCategory(from.atttypid) == TYPCATEGORY_STRING)
-        cast = assign(parse_as(input, getBaseType(to.atttypid)), to);
+    // The fields of an anonymous record have no types yet.
+    const bool is_record = from.atttypid == RECORDOID && type_is_rowtype(to.atttypid);
+    Node *cast = is_record ? nullptr : assign(input, to);
+    if (!cast && (is_record || TypeCategory(from.atttypid) == TYPCATEGORY_STRING))
+        cast = assign(parse_as(input, to), to);
     if (!cast)
         ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
                 errmsg("column \"%s\" is of type %s but the source's is of type %s", table_.shape.name(column),

@@ -137,8 +137,9 @@ private:
                 classifier_.matched(source, flags, stored, location);
             });
         if (looks_up_last_ && !keys.empty())
-            search({Search::versions, columns, nullptr, latest_first()},
-                   [&](uint64 flags, const Row &last, Location) { classifier_.unmatched(source, flags, &last); });
+            for (const char *among : start_conditions())
+                search({Search::versions, columns, nullptr, latest_first(), among},
+                       [&](uint64 flags, const Row &last, Location) { classifier_.unmatched(source, flags, &last); });
         for (const PackedRow *key : keys) {
             run_.source_codec.unpack(*key, source);
             classifier_.unmatched(source, key->flags, nullptr);
@@ -153,15 +154,31 @@ private:
         columns.append(table_.order.columns());
         return join(columns, ", ", [&](int column) {
             return psprintf("%s DESC%s", table_.shape.quoted(column),
-                            table_.shape[column].attnotnull ? "" : " NULLS LAST");
+                            column == table_.layout.column(valid_from_role) ? "" : " NULLS LAST");
         });
+    }
+
+    // The index has NULL as the latest start, and it means the earliest; so those versions are searched apart.
+    Array<const char *> start_conditions() const {
+        const Layout &layout = table_.layout;
+        if (!layout.has(valid_from_role) || table_.shape[layout.column(valid_from_role)].attnotnull)
+            return {nullptr};
+        return {psprintf("%s IS NOT NULL", layout.quoted(valid_from_role)),
+                psprintf("%s IS NULL", layout.quoted(valid_from_role))};
+    }
+
+    bool has_null_key(const Row &row) const {
+        return std::ranges::all_of(table_.key.columns(), [&](int column) { return row.nulls[column]; });
     }
 
     [[noreturn]] void raise_duplicate() const {
         ereport(ERROR, errcode(ERRCODE_CARDINALITY_VIOLATION),
                 errmsg("source has more than one row for a key of table \"%s\"", table_.name),
                 errdetail("Key %s is duplicated.", table_.show_key(source_.row)),
-                errhint("Remove the duplicates, or use duplicates => 'last'."));
+                has_null_key(source_.row)
+                    ? errhint("If these are empty rows, leave them out with WHERE %s IS NOT NULL.",
+                              table_.shape.quoted(table_.key.columns()[0]))
+                    : errhint("Remove the duplicates, or use duplicates => 'last'."));
     }
 
     [[noreturn]] void raise_two_current_rows(const Row &row) const {

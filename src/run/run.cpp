@@ -116,16 +116,28 @@ void merge_into(Target &target, const RunArguments &arguments, Missing missing, 
         target.progress.explain(table.name, logged.id);
 }
 
-void run_in_turn(const RunArguments &arguments, Progress &progress, const ResultSet *results, LoggedRun &logged) {
+Source open_source(const RunArguments &arguments) {
+    std::optional<Source> source;
+    with_reworded_error([&] { source.emplace(arguments); },
+                        [](ErrorData &error) {
+                            if (error.sqlerrcode == ERRCODE_SYNTAX_ERROR && error.internalpos == 1 && !error.hint)
+                                error.hint = pstrdup(
+                                    "The source is a query or a table's name, in double quotes if it has spaces. Read "
+                                    "a file with COPY or file_fdw.");
+                        });
+    return *source;
+}
+
+void run_in_turn(RunArguments arguments, Progress &progress, const ResultSet *results, LoggedRun &logged) {
     const Oid oid = arguments.target;
     LockRelationOid(oid, arguments.dry_run ? AccessShareLock : RowExclusiveLock);
     const Table &table = registered_table(oid);
     const Missing missing = check_arguments(arguments, table);
     if (arguments.scope)
-        checked_condition("scope", arguments.scope);
+        arguments.scope = checked_condition("scope", arguments.scope, table.sql_name, arguments.params);
 
     // The source's tables are locked before the snapshot is taken, so one that is being refilled is seen whole.
-    Source source(arguments);
+    Source source = open_source(arguments);
     ColumnPlan columns(table, source);
     settle_extra_columns(table, source, columns, arguments.extra_columns);
     Target::open(oid, !arguments.dry_run, progress, [&](Target &target) {

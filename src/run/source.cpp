@@ -8,8 +8,9 @@ namespace {
 const char *source_sql(const RunArguments &arguments) {
     if (!arguments.delete_when)
         return source_query(arguments.source);
-    return psprintf("SELECT *, %s IS TRUE FROM %s", checked_condition("delete_when", arguments.delete_when),
-                    source_as_from_item(arguments.source));
+    const char *from_item = source_as_from_item(arguments.source);
+    return psprintf("SELECT *, %s IS TRUE FROM %s",
+                    checked_condition("delete_when", arguments.delete_when, from_item, arguments.params), from_item);
 }
 
 }  // namespace
@@ -30,9 +31,6 @@ Source::Source(const RunArguments &arguments)
     width_ = descriptor_->natts - (has_delete_when_ ? 1 : 0);
     if (!has_delete_when_)
         return;
-    if (query->hasAggs || query->hasWindowFuncs)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("delete_when must be a condition on one row"),
-                errhint("Compute aggregates and window functions in the source query."));
     List *columns = pull_vars_of_level(reinterpret_cast<Node *>(llast_node(TargetEntry, query->targetList)->expr), 0);
     for (int position = 0; position < list_length(columns); ++position)
         read_by_delete_when_.push(list_nth_node(Var, columns, position)->varattno - 1);

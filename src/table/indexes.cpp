@@ -88,7 +88,9 @@ Array<int> version_index_columns(const Table &table) {
 }
 
 bool finds_versions(Relation index, const Table &table) {
-    if (!table.registration.history || RelationGetIndexPredicate(index))
+    const bool forbids_versions =
+        index->rd_index->indisunique && columns_of(index).size() == table.key.columns().size();
+    if (!table.registration.history || RelationGetIndexPredicate(index) || forbids_versions)
         return false;
     if (!table.registration.event_time)
         return true;
@@ -106,10 +108,8 @@ bool finds_versions(Relation index, const Table &table) {
 // The columns of a unique index that enforces one current row; none if the partitioning allows no such index.
 Array<int> unique_index_columns(const Table &table) {
     Array<int> columns(table.key.columns());
-    List *tables = find_all_inheritors(table.oid, AccessShareLock, nullptr);
     bool possible = true;
-    for (int position = 0; position < list_length(tables); ++position) {
-        const Oid member = list_nth_oid(tables, position);
+    for (const Oid member : members_of(table.oid, AccessShareLock)) {
         if (get_rel_relkind(member) != RELKIND_PARTITIONED_TABLE)
             continue;
         Relation relation = table_open(member, NoLock);
@@ -134,26 +134,49 @@ void add_columns_read(Node *expression, Array<int> &columns) {
             columns.push(member + FirstLowInvalidHeapAttributeNumber - 1);
 }
 
+// `relation` is the table or one of its partitions, whose columns may be in another order.
 bool allows_versions(Relation relation, Relation index, const Table &table) {
+    const auto in_table = [&](int column) {
+        return table.shape.find_exactly(NameStr(TupleDescAttr(relation->rd_att, column)->attname));
+    };
     Array<int> filtered_by;
     add_columns_read(reinterpret_cast<Node *>(RelationGetIndexPredicate(index)), filtered_by);
+    add_columns_read(reinterpret_cast<Node *>(RelationGetPartitionQual(relation)), filtered_by);
     for (const int column : filtered_by)
-        if (contains(table.layout.end_columns(), column))
+        if (contains(table.layout.end_columns(), in_table(column)))
             return true;
 
     Array<int> columns = columns_of(index);
     add_columns_read(reinterpret_cast<Node *>(RelationGetIndexExpressions(index)), columns);
     for (size_t position = 0; position < columns.size(); ++position) {
-        const int column = columns[position];
+        const int column = columns[position] == no_column ? no_column : in_table(columns[position]);
         if (column == no_column || column == table.layout.column(current_role))
             continue;
         if (table.shape[column].attgenerated)
-            add_columns_read(build_column_default(relation, column + 1), columns);
+            add_columns_read(build_column_default(relation, columns[position] + 1), columns);
         else if (contains(table.layout.all_columns(), column) || contains(table.fresh_columns, column) ||
                  contains(table.order.columns(), column))
             return true;
     }
     return false;
+}
+
+void check_allows_versions(Relation relation, Relation index, const Table &table) {
+    const bool comes_from_parent = index->rd_rel->relispartition && RelationGetRelid(relation) != table.oid;
+    if (!(index->rd_index->indisunique || index->rd_index->indisexclusion) || comes_from_parent || is_ours(index) ||
+        allows_versions(relation, index, table))
+        return;
+    const Oid oid = RelationGetRelid(index);
+    const Oid constraint = get_index_constraint(oid);
+    const char *name = OidIsValid(constraint) ? get_constraint_name(constraint) : RelationGetRelationName(index);
+    const char *remedy = OidIsValid(constraint)
+                             ? psprintf("ALTER TABLE %s DROP CONSTRAINT %s", visible_name(RelationGetRelid(relation)),
+                                        quote_identifier(name))
+                             : psprintf("DROP INDEX %s", visible_name(oid));
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("%s \"%s\" would forbid a second version of a key in table \"%s\"",
+                   OidIsValid(constraint) ? "constraint" : "unique index", name, table.name),
+            errhint("Remove it with: %s; or, to keep no history, register with history => false.", remedy));
 }
 
 void create_index(const Table &table, const char *label, Columns columns, bool unique, const char *predicate) {
@@ -222,22 +245,12 @@ Array<const char *> obsolete_index_statements(Relation relation, const Table &ta
     return statements;
 }
 
-void check_unique_indexes(Relation relation, const Table &table) {
-    for_each_index(relation, [&](Relation index) {
-        if (!(index->rd_index->indisunique || index->rd_index->indisexclusion) || is_ours(index) ||
-            allows_versions(relation, index, table))
-            return;
-        const Oid oid = RelationGetRelid(index);
-        const Oid constraint = get_index_constraint(oid);
-        const char *name = OidIsValid(constraint) ? get_constraint_name(constraint) : RelationGetRelationName(index);
-        const char *remedy = OidIsValid(constraint) ? psprintf("ALTER TABLE %s DROP CONSTRAINT %s",
-                                                               visible_name(table.oid), quote_identifier(name))
-                                                    : psprintf("DROP INDEX %s", visible_name(oid));
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("%s \"%s\" would forbid a second version of a key in table \"%s\"",
-                       OidIsValid(constraint) ? "constraint" : "unique index", name, table.name),
-                errhint("Remove it with: %s; or, to keep no history, register with history => false.", remedy));
-    });
+void check_unique_indexes(const Table &table) {
+    for (const Oid member : members_of(table.oid, AccessShareLock)) {
+        Relation relation = table_open(member, NoLock);
+        for_each_index(relation, [&](Relation index) { check_allows_versions(relation, index, table); });
+        table_close(relation, NoLock);
+    }
 }
 
 void create_missing_indexes(const Table &table) {

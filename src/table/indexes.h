@@ -16,7 +16,7 @@ void require_indexes(const Table &table);
 Array<const char *> obsolete_index_statements(Relation relation, const Table &table);
 
 // Fails if a unique index of the user's would forbid a second version of a key.
-void check_unique_indexes(Relation relation, const Table &table);
+void check_unique_indexes(const Table &table);
 
 // The table must not be open.
 void create_missing_indexes(const Table &table);

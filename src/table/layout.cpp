@@ -45,7 +45,7 @@ void Layout::check_types(const Misfit &misfit) {
         const Oid type = types_[role] = getBaseType(shape_[roles_[role]].atttypid);
         const char *expected = nullptr;
         if (role == current_role) {
-            if (type != BOOLOID && !is_number(type) && !is_text(type))
+            if (type != BOOLOID && !is_number(type) && type != FLOAT4OID && type != FLOAT8OID && !is_text(type))
                 expected = "boolean, a number (1/0) or text (Y/N)";
         } else if (role == valid_from_role || role == valid_to_role) {
             if (!TimeType(shape_[roles_[role]], nullptr).is_time())

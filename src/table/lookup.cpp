@@ -23,6 +23,8 @@ const char *condition(const Table &table, const Search &search, uint64 nulls) {
         key_condition(table, [&](size_t part) { return nulls & (uint64{1} << part) ? nullptr : input_column(part); })};
     if (search.among == Search::current_rows)
         terms.push(table.layout.current_sql());
+    if (search.condition)
+        terms.push(search.condition);
     if (search.order_comparison) {
         size_t position = key.size();
         terms.push(psprintf("ROW(%s) OPERATOR(pg_catalog.%s) ROW(%s)", table.shape.list(table.order.columns()),

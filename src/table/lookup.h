@@ -20,6 +20,7 @@ struct Search {
     const char *order_comparison = nullptr;
     // Only the first row in this order.
     const char *first_by = nullptr;
+    const char *condition = nullptr;
 };
 
 // SQL that matches one key. `value_of` gives the SQL for each part of it, or null for NULL.

@@ -99,8 +99,10 @@ Moment TimeType::at(const TimeType &other, Moment moment) const {
 }
 
 const char *TimeType::iso(Moment moment) const {
-    const int utc = 0;
-    return JsonEncodeDateTime(nullptr, write(moment), type_, &utc);
+    // In the table's zone, so that the text keeps its meaning if the column becomes a timestamp or a date.
+    const bool shifted = has_zone() && !TIMESTAMP_NOT_FINITE(moment);
+    const int seconds_west = shifted ? static_cast<int>((moment - local_time(moment, zone_)) / USECS_PER_SEC) : 0;
+    return JsonEncodeDateTime(nullptr, write(moment), type_, &seconds_west);
 }
 
 const char *TimeType::literal(Moment moment) const {

@@ -1,5 +1,6 @@
 #include "table/register.h"
 
+#include "catalog/run_log.h"
 #include "table/companion.h"
 #include "table/ddl_events.h"
 #include "table/default_layout.h"
@@ -34,6 +35,13 @@ void check_kind(Oid target) {
                 errmsg("cannot register system table \"%s\"", get_rel_name(target)));
 }
 
+// Whether what earlier runs left in the table still says what they did.
+bool keeps_runs_traceable(const Registration &previous, const Registration &next) {
+    return previous.history == next.history && previous.event_time == next.event_time &&
+           std::ranges::is_permutation(previous.key, next.key) && previous.roles[run_role] == next.roles[run_role] &&
+           previous.roles[closed_run_role] == next.roles[closed_run_role];
+}
+
 void carry_over(const std::optional<Registration> &previous, Registration &registration) {
     if (!previous) {
         registration.id = *DatumGetUUIDP(OidFunctionCall0(F_GEN_RANDOM_UUID));
@@ -41,7 +49,9 @@ void carry_over(const std::optional<Registration> &previous, Registration &regis
     }
     registration.id = previous->id;
     registration.found_run = previous->found_run;
-    registration.pruned_run = previous->pruned_run;
+    registration.sealed_run = previous->sealed_run;
+    if (!keeps_runs_traceable(*previous, registration))
+        registration.sealed_run = std::max(registration.sealed_run, end_of_log(*previous).last_run);
     registration.pruned_end = previous->pruned_end;
 
     const bool same_events = registration.event_time && std::ranges::equal(registration.key, previous->key) &&
@@ -84,6 +94,7 @@ void register_in_turn(const RegisterArguments &arguments) {
 
     Registration registration = with_relation(target, [&](Relation relation) {
         refuse_inheritance_parent(relation);
+        refuse_foreign_partitions(target, AccessShareLock);
         return resolve_settings(relation, arguments, previous);
     });
     if (registration.history && registration.roles == Registration().roles)
@@ -95,7 +106,7 @@ void register_in_turn(const RegisterArguments &arguments) {
         complete_settings(Shape(relation->rd_att), registration);
         const Table *described = make<Table>(relation, registration, ERRCODE_INVALID_PARAMETER_VALUE);
         if (registration.history)
-            check_unique_indexes(relation, *described);
+            check_unique_indexes(*described);
         obsolete = obsolete_index_statements(relation, *described);
         return described;
     });
@@ -107,12 +118,9 @@ void register_in_turn(const RegisterArguments &arguments) {
         registration.companion = provide_companion(table);
     save_registration(registration);
 
-    List *members = find_all_inheritors(target, AccessShareLock, nullptr);
-    for (int position = 0; position < list_length(members); ++position) {
-        const Oid member = list_nth_oid(members, position);
+    for (const Oid member : members_of(target, AccessShareLock))
         if (get_rel_relkind(member) == RELKIND_RELATION && with_relation(member, warn_of_replica_identity))
             break;
-    }
 }
 
 }  // namespace

@@ -58,6 +58,9 @@ void check_purposes(const Shape &shape, const Registration &registration) {
     const auto claim = [&](int column, const char *purpose) {
         if (column == no_column)
             return;
+        if (purposes[column] == purpose)
+            refuse(psprintf("column \"%s\" is named twice in %s", shape.name(column), purpose),
+                   "Name each column once.");
         if (purposes[column])
             refuse(psprintf("column \"%s\" is named twice, as %s and as %s", shape.name(column), purposes[column],
                             purpose),

@@ -22,7 +22,9 @@ public:
                 refuse(ERRCODE_UNIQUE_VIOLATION,
                        table_.registration.history ? "two current rows for a key" : "two rows for a key",
                        table_.key.columns(),
-                       "Close or delete all but one of them, or add the missing column to the key.");
+                       table_.registration.history
+                           ? "Close or delete all but one of them, or add the missing column to the key."
+                           : "Delete all but one of them, or add the missing column to the key.");
             });
     }
 
@@ -75,7 +77,8 @@ private:
     }
 
     [[noreturn]] void refuse(int sqlstate, const char *what, Columns at_fault, const char *hint) const {
-        const char *detail = psprintf("The fault is in (%s).", table_.shape.list(at_fault));
+        const char *detail =
+            psprintf("The fault is in (%s); row security hides the values.", table_.shape.list(at_fault));
         if (may_show_rows_ && at_fault.data() == table_.key.columns().data())
             detail = psprintf("Key %s is duplicated.", table_.show_key(row_));
         else if (may_show_rows_)

@@ -36,8 +36,13 @@ void check_column(const Shape &shape, int column, const char *argument, bool ord
 }
 
 Registration checked(const Shape &shape, Registration registration, const Misfit &misfit) {
-    for (const int column : registration.key)
+    for (const int column : registration.key) {
         check_column(shape, column, "key", true, misfit);
+        if (registration.history && shape[column].attidentity == ATTRIBUTE_IDENTITY_ALWAYS)
+            misfit.raise(psprintf("key column \"%s\" is GENERATED ALWAYS, so no key could have a second version",
+                                  shape.name(column)),
+                         "Use ALTER TABLE ... ALTER COLUMN ... DROP IDENTITY: the source supplies the key.");
+    }
     for (int role = 0; role < role_count; ++role)
         check_column(shape, registration.roles[role], role_arguments[role], false, misfit);
     check_column(shape, registration.order_column, "order_column", true, misfit);
@@ -163,6 +168,23 @@ void refuse_inheritance_parent(Relation relation) {
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
                 errmsg("table \"%s\" has inheritance children", RelationGetRelationName(relation)),
                 errhint("Use declarative partitioning, or remove them with ALTER TABLE ... NO INHERIT."));
+}
+
+void refuse_foreign_partitions(Oid table, LOCKMODE lock) {
+    for (const Oid member : members_of(table, lock))
+        if (get_rel_relkind(member) == RELKIND_FOREIGN_TABLE)
+            ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                    errmsg("partition \"%s\" of table \"%s\" is a foreign table", get_rel_name(member),
+                           get_rel_name(table)),
+                    errhint("Detach it."));
+}
+
+Array<Oid> members_of(Oid table, LOCKMODE lock) {
+    Array<Oid> members;
+    List *found = find_all_inheritors(table, lock, nullptr);
+    for (int position = 0; position < list_length(found); ++position)
+        members.push(list_nth_oid(found, position));
+    return members;
 }
 
 bool row_security_applies(Oid table) { return check_enable_rls(table, InvalidOid, false) == RLS_ENABLED; }

@@ -62,6 +62,10 @@ void require_privileges(Oid table, AclMode privileges);
 // A regclass argument can be any number, and a table can be dropped while one waits for it.
 void require_existing(Oid table);
 void refuse_inheritance_parent(Relation relation);
+void refuse_foreign_partitions(Oid table, LOCKMODE lock);
+
+// The table and its partitions at all levels, each locked.
+Array<Oid> members_of(Oid table, LOCKMODE lock);
 
 bool row_security_applies(Oid table);
 

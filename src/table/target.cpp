@@ -21,7 +21,7 @@ void Target::open(Oid table, bool writing, Progress &progress, FunctionRef<void(
     // Without a unique index, another writer's insert of the same key would go unnoticed.
     if (writing && !registered_table(table).indexes.current_is_unique) {
         LockRelationOid(table, ShareRowExclusiveLock);
-        find_all_inheritors(table, ShareRowExclusiveLock, nullptr);
+        refuse_foreign_partitions(table, ShareRowExclusiveLock);
     }
     Target target(registered_table(table), progress);
     CommandCounterIncrement();
@@ -82,9 +82,7 @@ size_t Target::partition_number(Oid partition) {
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("table \"%s\" has rows in more than 65536 partitions", table.name));
     if (get_rel_relkind(partition) != RELKIND_RELATION)
-        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-                errmsg("partition \"%s\" of table \"%s\" is a foreign table", get_rel_name(partition), table.name),
-                errhint("Detach it."));
+        refuse_foreign_partitions(table.oid, NoLock);
     in_context(owner_, [&] {
         Relation opened = table_open(partition, AccessShareLock);
         partitions_.push({opened, nullptr, compat::partition_map(opened->rd_att, relation->rd_att)});
@@ -147,20 +145,20 @@ void Target::lock(Location location) {
 }
 
 bool Target::changed_by_others(Location location) {
-    if (load(location, SnapshotSelf))
-        return false;
+    const bool replaced = !load(location, SnapshotSelf);
     TupleTableSlot *slot = load(location, SnapshotAny);
-    return !slot || !TTS_IS_BUFFERTUPLE(slot) ||
-           !TransactionIdIsCurrentTransactionId(
-               HeapTupleHeaderGetUpdateXid(ExecFetchSlotHeapTuple(slot, false, nullptr)->t_data));
+    if (!slot || !TTS_IS_BUFFERTUPLE(slot))
+        return replaced;
+    HeapTupleHeader row = ExecFetchSlotHeapTuple(slot, false, nullptr)->t_data;
+    return (replaced && !TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetUpdateXid(row))) ||
+           is_hidden_from(GetTransactionSnapshot(), HeapTupleHeaderGetXmin(row));
 }
 
 double Target::estimate_rows() {
     constexpr double usual_rows_per_page = 60;
     double rows = 0;
-    List *members = find_all_inheritors(table.oid, AccessShareLock, nullptr);
-    for (int position = 0; position < list_length(members); ++position) {
-        Relation member = table_open(list_nth_oid(members, position), NoLock);
+    for (const Oid oid : members_of(table.oid, AccessShareLock)) {
+        Relation member = table_open(oid, NoLock);
         const FormData_pg_class &known = *member->rd_rel;
         const double density = known.relpages > 0 && known.reltuples > 0
                                    ? known.reltuples / static_cast<double>(known.relpages)

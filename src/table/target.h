@@ -39,7 +39,7 @@ public:
     const Row &fetch(Location location);
     // Waits for others' locks on the row, and keeps them off it.
     void lock(Location location);
-    // Whether another transaction has updated or deleted the row since.
+    // Whether another transaction has written the row where this one's statements cannot follow.
     bool changed_by_others(Location location);
 
     // From the table's real size and its last known density.

@@ -137,9 +137,9 @@ private:
             for (const PackedRow *row : rows)
                 if (target_.changed_by_others(row->tag))
                     raise_concurrent_update(table_);
-        raise_skipped(table_, step_.operation,
-                      psprintf("Of %zu rows to %s, " UINT64_FORMAT " were written.", rows.size(), verb(step_.operation),
-                               written));
+        raise_skipped(
+            table_, step_.operation,
+            psprintf("Rows to %s: %zu; written: " UINT64_FORMAT ".", verb(step_.operation), rows.size(), written));
     }
 
     Target &target_;
