@@ -5,7 +5,7 @@
 # programs, the real data sets and the SQL in the docs. Logs go to build/logs.
 #
 #   --pg VERSION   15, 16, 17 or 18 (default: the distribution's); one that apt lacks is installed with micromamba
-#   --all          on 15 to 18, and also lint, the sanitizers and test/ecosystem
+#   --all          on 15 to 18, once more under ASan and UBSan, and also test/ecosystem and lint
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
@@ -70,13 +70,14 @@ installcheck() {
     return 1
 }
 
+# run_suite VERSION [--sanitize]
 run_suite() {
     local pg_config label server
     pg_config=$(find_pg_config "$1")
-    label=pg$(major_version "$pg_config")
-    server=("$ROOT/scripts/with-server.sh" --pg-config "$pg_config")
-    step "$label regress" installcheck "$pg_config" regress
-    step "$label isolation" installcheck "$pg_config" isolation
+    label="pg$(major_version "$pg_config")${2:+ sanitized}"
+    server=("$ROOT/scripts/with-server.sh" --pg-config "$pg_config" "${@:2}")
+    step "$label regress" installcheck "$pg_config" regress "${@:2}"
+    step "$label isolation" installcheck "$pg_config" isolation "${@:2}"
     step "$label libpq" "${server[@]}" "${ctest[@]}"
     step "$label real data" "${server[@]}" "$ROOT/test/real_data/run.sh"
     step "$label docs" "${server[@]}" "$ROOT/test/docs/run.sh"
@@ -93,8 +94,7 @@ run_everything() {
             *) step "pg$version install" false ;;
         esac
     done
-    step "sanitized regress" installcheck "$(find_pg_config)" regress --sanitize
-    step "sanitized properties" "$ROOT/scripts/with-server.sh" --sanitize "${ctest[@]}" --tests-regex property
+    run_suite '' --sanitize
     for script in "$ROOT"/test/ecosystem/test_*.sh; do
         step "$(basename "$script" .sh)" "$script"
     done
