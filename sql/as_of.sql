@@ -30,12 +30,13 @@ SELECT register('bare', key => '{id}', valid_from_column => 'since', valid_to_co
     closed_run_column => 'ended');
 SELECT DISTINCT f.id, as_of(b, f.at) IS TRUE, as_of_run(b, 0) IS TRUE FROM fact f LEFT JOIN bare b USING (id) ORDER BY 1;
 
--- A volatile argument is evaluated once per row.
+-- A volatile or set-returning argument is evaluated once per row.
 CREATE SEQUENCE calls;
 CREATE FUNCTION counted() RETURNS timestamptz LANGUAGE plpgsql AS $$BEGIN PERFORM nextval('calls'); RETURN jan(9); END$$;
 SELECT count(*) FROM t WHERE as_of(t, counted());
 SELECT count(*) FROM t WHERE as_of_run(t, 100 + nextval('calls'));
 SELECT last_value = 2 * (SELECT count(*) FROM t) FROM calls;
+SELECT as_of(t, jan(generate_series(3, 4))) FROM t WHERE v = 'a';
 SELECT count(*) FROM t WHERE as_of(t, (SELECT max(at) FROM fact));
 
 -- Rows of the table's type from anywhere: variables, functions, subqueries, triggers.

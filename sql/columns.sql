@@ -65,7 +65,7 @@ SELECT always, by_default, ser, drawn, stamp, kept, id, v, loud, is_current FROM
 -- A source column named like a generated one is ignored; the others are data when the source has them.
 CALL load('dim', $$SELECT 2 AS id, 'y' AS v, 'other' AS loud$$);
 SELECT changed, new_row FROM merge('dim', 'SELECT 2 AS id, 50 AS by_default, 60 AS ser');
-SELECT refused_quietly('428C9', $$CALL load('dim', 'SELECT 3 AS id, 70 AS always')$$);
+SELECT refused('428C9', $$CALL load('dim', 'SELECT 3 AS id, 70 AS always')$$);
 
 -- A defaulted column that is the whole primary key is fresh too.
 CREATE TABLE by_uuid (sk uuid PRIMARY KEY DEFAULT gen_random_uuid(), id int, v text);
@@ -103,5 +103,10 @@ SELECT * FROM merge('computed', pairs('1a 2b 3c')) ORDER BY key;
 SELECT * FROM merge('computed', $$SELECT 1 AS id, 'z' AS v, 0 AS twice$$, scope => 'twice = 4') ORDER BY key;
 SELECT * FROM changes('computed', 2) ORDER BY key;
 SELECT refused_quietly('23514', $$CALL load('computed', pairs('1no'))$$);
+
+-- Slips that come with files: a padded name, a byte order mark, empty rows.
+SELECT refused('42703', $$CALL load('item', 'SELECT 1 AS id, 2 AS "qty "')$$);
+SELECT replace(refused('42703', $$CALL load('item', 'SELECT 1 AS U&"\FEFFid"')$$), U&'\FEFF', '<mark>');
+SELECT refused('21000', $$CALL load('item', 'SELECT NULL AS id FROM generate_series(1, 2)')$$);
 
 \i :root/sql/support/teardown.psql

@@ -82,4 +82,31 @@ CREATE UNLOGGED TABLE unlogged (id int, v text);
 SELECT register('unlogged', key => '{id}');
 CALL load('unlogged', pairs('1a'));
 
+-- A batch is written in pieces only where that cannot matter: values unique among current rows still swap from afar,
+-- and a duplicate key at the very end still leaves nothing behind and burns no id.
+CREATE TABLE seats (id int, seat int);
+SELECT register('seats', key => '{id}');
+CREATE UNIQUE INDEX ON seats (seat) WHERE is_current;
+CREATE TABLE numbered (sk serial, id int);
+SELECT register('numbered', key => '{id}');
+\set late_twin 'SELECT least(g, 5000) AS id FROM generate_series(1, 5001) g'
+SELECT refused_quietly('21000', format('CALL load(%L, %L)', target, :'late_twin')) FROM unnest('{seats,numbered}'::text[]) target;
+SELECT count(*), nextval('numbered_sk_seq') FROM seats;
+CALL load('seats', 'SELECT g AS id, g AS seat FROM generate_series(1, 5000) g');
+SET merge_history.find_rows = lookup;
+CALL load('seats', 'SELECT g AS id, 201 - g AS seat FROM generate_series(1, 200) g', missing => 'keep');
+
+-- Written in pieces, a mixed batch reports and stores what it does when written by SQL.
+CREATE FUNCTION mixed_batch(direct boolean) RETURNS SETOF text LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM set_config('merge_history.direct_writes', direct::text, true);
+    CREATE TABLE mixed AS SELECT g AS id, 0 AS v, 0 AS phone, g AS kept FROM generate_series(1, 150) g;
+    PERFORM register('mixed', key => '{id}', overwrite => '{phone}', first_valid_from => jan(1));
+    RETURN QUERY SELECT m::text FROM merge('mixed', 'SELECT g AS id, g % 2 AS v, g % 3 AS phone FROM generate_series(1, 200) g',
+        missing => 'keep', delete_when => 'id % 5 = 0', effective_at => jan(2)) m;
+    RETURN QUERY SELECT rows_of('mixed');
+    DROP TABLE mixed;
+END $$;
+SELECT same_rows('SELECT mixed_batch(true)', 'SELECT mixed_batch(false)'), count(*) FROM mixed_batch(true);
+
 \i :root/sql/support/teardown.psql

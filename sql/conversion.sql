@@ -75,4 +75,14 @@ CREATE TABLE spans (id int, minutes interval minute, years interval year);
 SELECT register('spans', key => '{id}');
 SELECT new_row FROM merge('spans', $$SELECT 1 AS id, '5' AS minutes, '2' AS years$$);
 
+-- An anonymous record goes into a composite column.
+SELECT new_row->'a' FROM merge('t', $$SELECT 1 AS id, ROW(2.25, 'a "b", c') AS a$$);
+SELECT refused('22P02', $$CALL load('t', 'SELECT 1 AS id, ROW(1, 2, 3) AS a')$$);
+
+-- Text meets the length limits of arrays and bit strings too.
+CREATE TABLE limited (id int, codes varchar(2)[], bits varbit(2));
+SELECT register('limited', key => '{id}');
+SELECT refused('22001', $$CALL load('limited', 'SELECT 1 AS id, ''{abc}'' AS codes')$$);
+SELECT refused('22001', $$CALL load('limited', 'SELECT 1 AS id, ''101'' AS bits')$$);
+
 \i :root/sql/support/teardown.psql

@@ -37,7 +37,7 @@ CREATE TABLE elsewhere (id int, v text);
 CREATE TABLE parted (id int, v text) PARTITION BY LIST (v);
 SELECT register('parted', key => '{id}', history => false);
 CREATE FOREIGN TABLE remote_part PARTITION OF parted DEFAULT SERVER loopback OPTIONS (table_name 'elsewhere');
-SELECT refused_quietly('55000', $$CALL load('parted', pairs('1a'))$$);
-SELECT refused_quietly('55000', $$SELECT register('parted', key => '{id}', history => false)$$);
+SELECT refused('55000', $$CALL load('parted', pairs('1a'))$$);
+SELECT refused('55000', $$SELECT register('parted', key => '{id}', history => false)$$);
 
 \i :root/sql/support/teardown.psql

@@ -119,4 +119,17 @@ CREATE TABLE unexplained AS SELECT 1 AS id, 'y' AS live, date '9999-12-31' AS un
 SELECT refused('22023', $$SELECT register('unexplained', key => '{id}', current_column => 'live')$$);
 SELECT refused('22023', $$SELECT register('unexplained', key => '{id}', valid_to_column => 'until')$$);
 
+-- A flag as a data frame leaves it.
+CREATE TABLE floating (id int, v text, live float8);
+SELECT register('floating', key => '{id}', current_column => 'live');
+SELECT play('floating');
+
+-- A version with no start is the oldest.
+CREATE TABLE startless (id int, v text, since date, until date, n int);
+INSERT INTO startless VALUES (1, 'a', NULL, '2023-01-01', 1), (1, 'b', '2023-01-01', '2023-02-01', 2), (2, 'a', NULL, '2023-01-01', 5);
+SELECT register('startless', key => '{id}', valid_from_column => 'since', valid_to_column => 'until', version_column => 'n');
+CALL load('startless', pairs('1c 2c'));
+SELECT id, n FROM startless WHERE until IS NULL ORDER BY id;
+SELECT problem, key FROM verify('startless') ORDER BY key;
+
 \i :root/sql/support/teardown.psql

@@ -107,7 +107,7 @@ SELECT tableoid::regclass, since, until FROM feed ORDER BY at;
 -- A partition's own constraint can forbid a second version, unless closed versions leave that partition.
 CREATE TABLE strict (id int, v text) PARTITION BY LIST (id);
 CREATE TABLE strict_rest PARTITION OF strict (PRIMARY KEY (id)) DEFAULT;
-SELECT refused_quietly('22023', $$SELECT register('strict', key => '{id}')$$);
+SELECT refused('22023', $$SELECT register('strict', key => '{id}')$$);
 ALTER TABLE flag_live ADD PRIMARY KEY (id);
 SELECT register('by_flag', key => '{id}');
 CALL load('by_flag', pairs('2z 3a'));

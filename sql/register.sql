@@ -149,4 +149,8 @@ CALL load('t', pairs('1a'));
 ROLLBACK;
 SELECT refused('55000', $$CALL load('t', pairs('1a'))$$);
 
+-- The source supplies the key, so a history table cannot insist on making it.
+CREATE TABLE insisting (id int GENERATED ALWAYS AS IDENTITY, v text);
+SELECT refused('22023', $$SELECT register('insisting', key => '{id}')$$);
+
 \i :root/sql/support/teardown.psql

@@ -13,7 +13,7 @@ SELECT indexes_of('t');
 CALL load('t', pairs('1c'), effective_at => jan(3));
 
 -- The plain runs left nothing to go back to.
-SELECT refused_quietly('55000', $$SELECT undo('t', 2)$$);
+SELECT refused('55000', $$SELECT undo('t', 2)$$);
 SELECT undo('t', 3);
 SELECT rows_of('t');
 
@@ -38,7 +38,7 @@ SELECT refused('55000', $$SELECT register('feed', key => '{id}', order_column =>
 TRUNCATE feed_deletes;
 SELECT register('feed', key => '{id}', order_column => 'at');
 SELECT to_regclass('feed_deletes');
-SELECT refused_quietly('55000', $$SELECT undo('feed', 3)$$);
+SELECT refused('55000', $$SELECT undo('feed', 3)$$);
 SELECT rows_of('feed');
 
 -- A copy of a registered table's definition brings its columns and indexes, and gets no second set.

@@ -58,6 +58,7 @@ SELECT refused('22023', $$CALL load('t', '')$$);
 SELECT refused('22023', $$CALL load('t', NULL)$$);
 SELECT refused('42601', $$CALL load('t', 'TABLE staging) s; DELETE FROM staging; SELECT * FROM (TABLE staging')$$);
 SELECT refused('42601', $$CALL load('t', 'staging WHERE id = 1')$$);
+SELECT refused('42601', $$CALL load('t', '/srv/staging.csv')$$);
 SELECT refused('42P01', $$CALL load('t', 'nowhere')$$);
 SELECT refused('22012', $$CALL load('t', 'SELECT 1 / (id - 2) AS id FROM staging')$$);
 
@@ -69,12 +70,12 @@ SELECT refused('22023', $$CALL load('t', 'staging', scope => 'true FROM staging'
 SELECT refused('22023', $$CALL load('t', 'staging', scope => 'true, false')$$);
 SELECT refused('22023', $$CALL load('t', 'staging', delete_when => 'true ORDER BY 1')$$);
 SELECT refused('22023', $$CALL load('t', 'staging', scope => '')$$);
-SELECT refused_quietly('42804', $$CALL load('t', 'staging', scope => 'id')$$);
-SELECT refused_quietly('42804', $$CALL load('t', 'staging', delete_when => 'v')$$);
+SELECT refused('42804', $$CALL load('t', 'staging', scope => 'id')$$);
+SELECT refused('42804', $$CALL load('t', 'staging', delete_when => 'v')$$);
 SELECT refused('42703', $$CALL load('t', 'staging', scope => 'nope')$$);
 SELECT refused('42703', $$CALL load('t', 'staging', delete_when => 'is_current')$$);
-SELECT refused_quietly('42803', $$CALL load('t', 'staging', delete_when => 'count(*) > 0')$$);
-SELECT refused_quietly('42804', $$CALL load('t', 'staging', delete_when => 'generate_series(1, 2) > 1')$$);
+SELECT refused('42803', $$CALL load('t', 'staging', delete_when => 'count(*) > 0')$$);
+SELECT refused('0A000', $$CALL load('t', 'staging', delete_when => 'generate_series(1, 2) > 1')$$);
 SELECT action, key FROM merge('t', 'staging', dry_run => true, scope => 'id = 9 OR false -- comment',
     delete_when => 'id IN (SELECT min(id) FROM staging) -- comment') ORDER BY key;
 SELECT count(*), to_regclass('made') FROM staging;

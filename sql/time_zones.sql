@@ -74,4 +74,13 @@ CALL load('coarse', pairs('1b'), effective_at => '2024-01-01 10:00:00.7');
 SELECT v, since = date_trunc('second', since), until = date_trunc('second', until), as_of(c, '2024-01-01 10:00:00.7')
 FROM coarse c ORDER BY v;
 
+-- open_end keeps its day when the periods become dates.
+SET TimeZone = 'Asia/Tokyo';
+CREATE TABLE retyped (id int, v text);
+SELECT register('retyped', key => '{id}', open_end => '9999-12-31');
+CALL load('retyped', pairs('1a'), effective_at => jan(1));
+ALTER TABLE retyped ALTER valid_from TYPE date, ALTER valid_to TYPE date;
+CALL load('retyped', pairs('1a 2b'), effective_at => jan(2));
+SELECT rows_of('retyped') UNION ALL SELECT problem FROM verify('retyped');
+
 \i :root/sql/support/teardown.psql

@@ -80,6 +80,6 @@ SELECT refused('23505', $$SELECT undo('by_hand', 2)$$);
 CALL new_history_table('copied');
 INSERT INTO copied VALUES (1, 'a', jan(1), NULL, true, 7, NULL);
 CALL load('copied', pairs('1a 2b'));
-SELECT refused_quietly('55000', $$SELECT undo('copied', 1)$$);
+SELECT refused('55000', $$SELECT undo('copied', 1)$$);
 
 \i :root/sql/support/teardown.psql
