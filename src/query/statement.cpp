@@ -6,20 +6,20 @@ namespace mh {
 namespace {
 
 struct Receiver : DestReceiver {
-    explicit Receiver(RowHandler handler) : DestReceiver{receive, start, stop, stop, DestNone}, handle(handler) {}
+    explicit Receiver(SlotHandler handler) : DestReceiver{receive, start, stop, stop, DestNone}, handle(handler) {}
 
     static bool receive(TupleTableSlot *slot, DestReceiver *self) {
         const auto *receiver = static_cast<Receiver *>(self);
         // An error of the handler is not one of the statement.
         ErrorContextCallback *of_statement = std::exchange(error_context_stack, receiver->of_caller);
-        receiver->scratch.use([&] { receiver->handle(row_of(slot)); });
+        receiver->scratch.use([&] { receiver->handle(slot); });
         error_context_stack = of_statement;
         return true;
     }
     static void start(DestReceiver *, int, TupleDesc) {}
     static void stop(DestReceiver *) {}
 
-    RowHandler handle;
+    SlotHandler handle;
     Scratch scratch;
     ErrorContextCallback *of_caller = error_context_stack;
 };
@@ -138,6 +138,10 @@ uint64 Statement::execute(Block body) {
 }
 
 uint64 Statement::read(RowHandler handle) {
+    return read_slots([&](TupleTableSlot *slot) { handle(row_of(slot)); });
+}
+
+uint64 Statement::read_slots(SlotHandler handle) {
     Receiver receiver(handle);
     SPIExecuteOptions options = {};
     options.params = parameters();

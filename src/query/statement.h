@@ -8,6 +8,7 @@ namespace mh {
 
 // Runs in memory that is reset after each row, and perhaps in parallel mode, where nothing may be written.
 using RowHandler = FunctionRef<void(const Row &)>;
+using SlotHandler = FunctionRef<void(TupleTableSlot *)>;
 
 // Rows that a statement reads as a table of this name, with the columns c0, c1, ...
 class InputRows {
@@ -78,6 +79,8 @@ public:
 
     // Each returns the number of rows. This one reads with the active snapshot.
     uint64 read(RowHandler handle);
+    // The same, for a handler that need not take each row apart.
+    uint64 read_slots(SlotHandler handle);
     // Takes a new snapshot, as SQL does.
     uint64 run();
     // The same, but AFTER triggers wait for the caller's AfterTriggerEndQuery.

@@ -7,11 +7,18 @@ constexpr size_t word = sizeof(Datum);
 
 constexpr size_t padded(size_t bytes) { return (bytes + word - 1) & ~(word - 1); }
 
-// Makes room for `size` bytes at `out`, with the padding zeroed; returns what follows.
-char *pad(char *out, size_t size) {
-    char *next = out + padded(size);
-    memset(next - word, 0, word);
-    return next;
+uint8 alignment_of(const FormData_pg_attribute &attribute) {
+    return static_cast<uint8>(att_align_nominal(1, attribute.attalign));
+}
+
+template <typename Byte>
+Byte *aligned(Byte *position, size_t alignment) {
+    return position + (-reinterpret_cast<uintptr_t>(position) & (alignment - 1));
+}
+
+char *pad(char *out, size_t alignment) {
+    memset(out, 0, word);
+    return aligned(out, alignment);
 }
 
 }  // namespace
@@ -36,20 +43,31 @@ void RowBlock::release() {
     size_ = capacity_ = count_ = 0;
 }
 
-RowCodec::RowCodec(const Shape &shape, Columns columns, Toast toast)
-    : columns_(columns), null_bytes_(padded((columns.size() + 7) / 8)), fixed_bytes_(sizeof(PackedRow) + null_bytes_) {
+RowCodec::RowCodec(const Shape &shape, Columns columns, Toast toast, Columns layout)
+    : columns_(columns),
+      fields_needed_(make_zeroed<size_t>(columns.size() + 1)),
+      no_nulls_(make_zeroed<uint64>(padded(BITMAPLEN(columns.size())) / word)),
+      fixed_bytes_(sizeof(PackedRow) + no_nulls_.size_bytes() + word) {
+    const auto field_of = make_zeroed<size_t>(shape.width());
     fields_.reserve(columns.size());
-    for (const int column : columns) {
+    for (const int column : layout.empty() ? columns : layout) {
         const auto &attribute = shape[column];
-        fields_.push(
-            {column, attribute.attlen, attribute.attbyval, attribute.attstorage != TYPSTORAGE_PLAIN, toast, false});
-        fixed_bytes_ += attribute.attlen > 0 ? padded(attribute.attlen) : padded(VARATT_SHORT_MAX);
+        const size_t index = field_of[column] = fields_.size();
+        reinterpret_cast<uint8 *>(no_nulls_.data())[index / 8] |= 1U << (index % 8);
+        fields_.push({column, attribute.attlen, alignment_of(attribute), attribute.attbyval,
+                      attribute.attstorage != TYPSTORAGE_PLAIN, toast, false});
+        fixed_bytes_ += word + (attribute.attlen > 0 ? attribute.attlen : VARATT_SHORT_MAX);
     }
+    for (size_t count = 0; count < columns.size(); ++count)
+        fields_needed_[count + 1] = std::max(fields_needed_[count], field_of[columns[count]] + 1);
 }
 
-void RowCodec::imitate(const RowCodec &other) {
-    for (size_t index = 0; index < fields_.size(); ++index)
-        fields_[index].toast = other.fields_[index].seen_compressed ? Toast::fetch : Toast::expand;
+RowCodec RowCodec::imitation() const {
+    RowCodec imitating = *this;
+    imitating.fields_ = Array<Field>(std::span<const Field>(fields_));
+    for (Field &field : imitating.fields_)
+        field.toast = field.seen_compressed ? Toast::fetch : Toast::expand;
+    return imitating;
 }
 
 const varlena *RowCodec::untoasted(Field &field, const varlena *value) {
@@ -63,70 +81,95 @@ const varlena *RowCodec::untoasted(Field &field, const varlena *value) {
     return value;
 }
 
-PackedRow &RowCodec::pack(const Row &row, RowBlock &block, uint64 tag, uint64 flags) const {
-    char *start = block.room(fixed_bytes_);
-    char *out = start + sizeof(PackedRow);
-    for (const char *values = out + null_bytes_; out < values; out += word)
-        memset(out, 0, word);
+// Returns where the values go.
+char *RowCodec::start_without_nulls(char *start) const {
+    auto *out = reinterpret_cast<uint64 *>(start + sizeof(PackedRow));
+    if (no_nulls_.size() == 1)  // spares most rows a call
+        *out = no_nulls_[0];
+    else
+        std::ranges::copy(no_nulls_, out);
+    return reinterpret_cast<char *>(out + no_nulls_.size());
+}
 
-    size_t index = 0;
+PackedRow &RowCodec::finish(char *start, char *end, RowBlock &block, uint64 tag, uint64 flags) {
+    const auto size = static_cast<uint32>(pad(end, word) - start);
+    block.size_ += size;
+    ++block.count_;
+    return *new (start) PackedRow{size, 0, tag, flags};
+}
+
+PackedRow &RowCodec::pack(const Row &row, RowBlock &block, uint64 tag, uint64 flags) const {
+    const auto [values, nulls] = row;
+    char *start = block.room(fixed_bytes_);
+    char *out = start_without_nulls(start);
     for (Field &field : fields_) {
-        const Datum datum = row.values[field.column];
-        if (row.nulls[field.column]) {
-            reinterpret_cast<uint8 *>(start)[sizeof(PackedRow) + index / 8] |= 1U << (index % 8);
-        } else if (field.by_value) {
-            memcpy(out, &datum, word);
-            out += word;
-        } else if (field.length > 0) {
-            char *next = pad(out, field.length);
-            memcpy(out, DatumGetPointer(datum), field.length);
-            out = next;
+        const Datum datum = values[field.column];
+        const int length = field.length;
+        if (nulls[field.column]) {
+            const size_t index = &field - fields_.begin();
+            reinterpret_cast<uint8 *>(start)[sizeof(PackedRow) + index / 8] ^= 1U << (index % 8);
+        } else if (length > 0) {
+            const bool by_value = field.by_value;
+            out = pad(out, field.alignment);
+            if (by_value)
+                store_att_byval(out, datum, length);
+            else
+                memcpy(out, DatumGetPointer(datum), length);
+            out += length;
         } else {
             const auto *value = reinterpret_cast<const varlena *>(DatumGetPointer(datum));
             if (VARATT_IS_EXTERNAL(value) || VARATT_IS_COMPRESSED(value))
                 value = untoasted(field, value);
             // As in a heap tuple, so that a computed value packs like a stored one.
-            const bool shorten = field.packable && VARATT_CAN_MAKE_SHORT(value);
-            const size_t size = shorten ? VARATT_CONVERTED_SHORT_SIZE(value) : VARSIZE_ANY(value);
+            if (field.packable && VARATT_CAN_MAKE_SHORT(value)) {
+                const size_t size = VARATT_CONVERTED_SHORT_SIZE(value);
+                SET_VARSIZE_SHORT(out, size);
+                memcpy(out + VARHDRSZ_SHORT, VARDATA(const_cast<varlena *>(value)), size - VARHDRSZ_SHORT);
+                out += size;
+                continue;
+            }
+            const size_t size = VARSIZE_ANY(value);
             if (size > VARATT_SHORT_MAX) {
                 const size_t used = out - start;
                 if (!AllocSizeIsValid(used + size + fixed_bytes_))
                     ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED), errmsg("row is larger than 1 GB"));
-                start = block.room(used + padded(size) + fixed_bytes_);
+                start = block.room(used + size + fixed_bytes_);
                 out = start + used;
             }
-            char *next = pad(out, size);
-            if (shorten) {
-                SET_VARSIZE_SHORT(out, size);
-                memcpy(out + VARHDRSZ_SHORT, VARDATA(const_cast<varlena *>(value)), size - VARHDRSZ_SHORT);
-            } else {
-                memcpy(out, value, size);
-            }
-            out = next;
+            if (!VARATT_IS_SHORT(value))
+                out = pad(out, field.alignment);
+            memcpy(out, value, size);
+            out += size;
         }
-        ++index;
     }
-
-    auto *packed = new (start) PackedRow{static_cast<uint32>(out - start), 0, tag, flags};
-    block.size_ += out - start;
-    ++block.count_;
-    return *packed;
+    return finish(start, out, block, tag, flags);
 }
 
-void RowCodec::unpack_first(size_t count, const PackedRow &packed, const Row &row) const {
-    const auto *nulls = reinterpret_cast<const uint8 *>(packed.content());
-    const char *in = packed.content() + null_bytes_;
-    for (size_t index = 0; index < count; ++index) {
-        const Field &field = fields_[index];
-        if (nulls[index / 8] & (1U << (index % 8))) {
-            row.set_null(field.column);
-        } else if (field.by_value) {
-            row.set(field.column, *reinterpret_cast<const Datum *>(in));
-            in += word;
-        } else {
-            row.set(field.column, PointerGetDatum(in));
-            in += padded(field.length > 0 ? field.length : VARSIZE_ANY(in));
-        }
+PackedRow &RowCodec::pack(HeapTuple tuple, RowBlock &block, uint64 tag) const {
+    const size_t size = tuple->t_len - tuple->t_data->t_hoff;
+    char *start = block.room(fixed_bytes_ + size);
+    char *out = start_without_nulls(start);
+    if (HeapTupleHasNulls(tuple))
+        memcpy(start + sizeof(PackedRow), tuple->t_data->t_bits, BITMAPLEN(fields_.size()));
+    memcpy(out, GETSTRUCT(tuple), size);
+    return finish(start, out + size, block, tag, 0);
+}
+
+void RowCodec::unpack_fields(std::span<const Field> fields, const PackedRow &packed, const Row &row) const {
+    const auto [values, nulls] = row;
+    const auto *bitmap = reinterpret_cast<const uint8 *>(packed.content());
+    const char *in = packed.content() + no_nulls_.size_bytes();
+    for (size_t index = 0; index < fields.size(); ++index) {
+        const Field field = fields[index];
+        const bool null = att_isnull(index, bitmap);
+        nulls[field.column] = null;
+        if (null)
+            continue;
+        // A short header is never zero, and never padded.
+        if (field.length > 0 || !VARATT_NOT_PAD_BYTE(in))
+            in = aligned(in, field.alignment);
+        values[field.column] = fetch_att(in, field.by_value, field.length);
+        in += field.length > 0 ? field.length : VARSIZE_ANY(in);
     }
 }
 

@@ -5,8 +5,8 @@
 
 namespace mh {
 
-// After this header come a bit per column for NULL, then each other value, padded with zeros to 8 bytes.
-// Equal content therefore means equal values.
+// After this header come a NULL bitmap and the values, both as in a heap tuple and padded with zeros to 8 bytes. Equal
+// content therefore means equal values.
 struct PackedRow {
     uint32 bytes;
     uint32 key_hash;
@@ -64,22 +64,30 @@ enum class Toast : uint8 { keep, fetch, expand };
 // Packs some columns of a shape.
 class RowCodec {
 public:
-    RowCodec(const Shape &shape, Columns columns, Toast toast);
+    // The values are laid out in the order of `layout`, if that is given: the same columns in another order.
+    RowCodec(const Shape &shape, Columns columns, Toast toast, Columns layout = {});
 
     Columns columns() const { return columns_; }
     PackedRow &pack(const Row &row, RowBlock &block, uint64 tag = 0, uint64 flags = 0) const;
-    // The values point into `packed`.
-    void unpack(const PackedRow &packed, const Row &row) const { unpack_first(fields_.size(), packed, row); }
-    void unpack_first(size_t count, const PackedRow &packed, const Row &row) const;
+    // The same for a tuple that has this layout and nothing out of line, without taking it apart.
+    PackedRow &pack(HeapTuple tuple, RowBlock &block, uint64 tag) const;
 
-    // Packs each column as `other`'s values have come so far, compressed or not, so that equal values give equal bytes
-    // without decompressing both sides.
-    void imitate(const RowCodec &other);
+    // The values point into `packed`.
+    void unpack(const PackedRow &packed, const Row &row) const { unpack_fields(fields_, packed, row); }
+    // At least the first `count` of columns().
+    void unpack_first(size_t count, const PackedRow &packed, const Row &row) const {
+        unpack_fields({fields_.begin(), fields_needed_[count]}, packed, row);
+    }
+
+    // A codec that packs each column as this one's values have come so far, compressed or not, so that equal values
+    // give equal bytes without decompressing both sides.
+    RowCodec imitation() const;
 
 private:
     struct Field {
         int column;
         int16 length;
+        uint8 alignment;
         bool by_value;
         bool packable;
         Toast toast;
@@ -87,11 +95,15 @@ private:
     };
 
     static const varlena *untoasted(Field &field, const varlena *value);
+    char *start_without_nulls(char *start) const;
+    static PackedRow &finish(char *start, char *end, RowBlock &block, uint64 tag, uint64 flags);
+    void unpack_fields(std::span<const Field> fields, const PackedRow &packed, const Row &row) const;
 
     Array<int> columns_;
     Array<Field> fields_;
-    size_t null_bytes_;
-    size_t fixed_bytes_;
+    std::span<size_t> fields_needed_;
+    std::span<uint64> no_nulls_;
+    size_t fixed_bytes_;  // room for all but long values
 };
 
 }  // namespace mh

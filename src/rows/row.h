@@ -32,9 +32,10 @@ struct Row {
             copy(column, from, column);
     }
     // Takes the values that `from` holds one after another, starting at `first`.
-    void scatter(Columns columns, const Row &from, int first) const {
+    void scatter(Columns columns, Row from, int first) const {
+        const Row to = *this;
         for (const int column : columns)
-            copy(column, from, first++);
+            to.copy(column, from, first++);
     }
     // The reverse: puts these columns of `from` one after another.
     void gather(Columns columns, const Row &from) const {

@@ -23,17 +23,23 @@ Candidates::Candidates(RunState &run)
       waiting_(memory_share(2)) {}
 
 void Candidates::add(const Row &row, uint64 place, uint64 flags) {
-    PackedRow &packed = chosen_ ? run_.source_codec.pack(row, batch_, place, flags)
-                                : waiting_.add(run_.source_codec, row, place, flags);
+    take(chosen_ ? run_.source_codec.pack(row, batch_, place, flags)
+                 : waiting_.add(run_.source_codec, row, place, flags),
+         row);
+}
+
+void Candidates::add(HeapTuple tuple, const Row &key, uint64 place) {
+    take(run_.source_codec.pack(tuple, batch_, place), key);
+}
+
+void Candidates::take(PackedRow &packed, const Row &key) {
     if (hashes_keys_)
-        packed.key_hash = table_.key_hash(row);
-    if (filter_)
-        filter_->expect(packed);
-    const auto rows_read = static_cast<int64>(place);
+        packed.key_hash = table_.key_hash(key);
+    const auto rows_read = static_cast<int64>(packed.tag);
     if (!chosen_) {
         if (rows_read > small_batch && is_worth_a_scan(rows_read))
             in_context(owner_, [&] { choose(true); });
-    } else if (batch_.count() == 32 || batch_.size() > 64 * 1024) {
+    } else if (batch_.count() == Filter::batch_size || batch_.size() > size_t{64} * 1024) {
         sift(batch_);
         batch_.clear();
     }
@@ -77,8 +83,7 @@ void Candidates::scan_stored(const char *condition, const char *scope) {
                                  scope ? psprintf(", %s IS TRUE", scope) : "", table_.sql_name, condition));
     statement.with_texts(run_.arguments.params).simple().in_parallel();
 
-    RowCodec codec(table_.shape, run_.source_codec.columns(), Toast::fetch);
-    codec.imitate(run_.source_codec);
+    const RowCodec codec = run_.source_codec.imitation();
     Filter *filter = hashes_keys_ ? make<Filter>(memory_share(11)) : nullptr;
     const size_t scope_position = target.location_width() + columns.size();
     const bool can_be_missing = run_.missing != Missing::keep;

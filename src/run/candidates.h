@@ -12,6 +12,9 @@ public:
     explicit Candidates(RunState &run);
 
     void add(const Row &row, uint64 place, uint64 flags);
+    // Once the first rows have shown how values are stored, a row may come as a tuple in the source codec's layout.
+    bool takes_tuples() const { return chosen_; }
+    void add(HeapTuple tuple, const Row &key, uint64 place);
     void finish();
 
     // Sorted by key, then the order columns, then their place in the source.
@@ -22,6 +25,7 @@ public:
 
 private:
     bool is_worth_a_scan(int64 rows_read);
+    void take(PackedRow &packed, const Row &key);
     void choose(bool scan_all);
     void scan_stored(const char *condition, const char *scope);
     void sift(const RowBlock &rows);

@@ -55,7 +55,15 @@ Converter::Converter(const Table &table, const Source &source, const ColumnPlan 
         // A NULL that stands for the stored value must not meet a NOT NULL domain.
         const bool keeps_null = skip_nulls && steps_.size() >= table.key.columns().size();
         steps_.push({column, position, plan_cast(column, position), keeps_null});
+        if (steps_.size() <= identifying_steps_)
+            identifying_width_ = std::max(identifying_width_, position + 1);
     }
+    if (static_cast<int>(steps_.size()) != source.width() || source.has_delete_when() ||
+        std::ranges::any_of(steps_, &Step::cast))
+        return;
+    verbatim_layout_.resize(steps_.size());
+    for (const Step &step : steps_)
+        verbatim_layout_[step.position] = step.column;
 }
 
 ExprState *Converter::plan_cast(int column, int position) {
@@ -89,25 +97,46 @@ ExprState *Converter::plan_cast(int column, int position) {
     return ExecInitExpr(expression_planner(reinterpret_cast<Expr *>(cast)), nullptr);
 }
 
+HeapTuple Converter::verbatim_tuple(TupleTableSlot *slot) const {
+    const auto width = static_cast<int>(verbatim_layout_.size());
+    if (!TTS_IS_BUFFERTUPLE(slot) || slot->tts_tupleDescriptor->natts != width)
+        return nullptr;
+    HeapTuple tuple = reinterpret_cast<BufferHeapTupleTableSlot *>(slot)->base.tuple;
+    return tuple && static_cast<int>(HeapTupleHeaderGetNatts(tuple->t_data)) == width && !HeapTupleHasExternal(tuple)
+               ? tuple
+               : nullptr;
+}
+
+const Row &Converter::identify(TupleTableSlot *slot) {
+    slot_getsomeattrs(slot, identifying_width_);
+    take({steps_.begin(), identifying_steps_}, {slot->tts_values, slot->tts_isnull});
+    return row_;
+}
+
 const Row &Converter::convert(const Row &input, bool is_delete) {
-    input_ = input;
     const std::span<const Step> steps = steps_;
-    for (const Step &step : is_delete ? steps.first(identifying_steps_) : steps) {
-        row_.copy(step.column, input, step.position);
-        if (!step.cast || (step.keeps_null && input.nulls[step.position]))
-            continue;
-        context_->caseValue_datum = input.values[step.position];
-        context_->caseValue_isNull = input.nulls[step.position];
-        converting_ = &step;
-        row_.values[step.column] = ExecEvalExpr(step.cast, context_, &row_.nulls[step.column]);
-        converting_ = nullptr;
-    }
+    take(is_delete ? steps.first(identifying_steps_) : steps, input);
     if (is_delete)
         for (const Step &step : steps.subspan(identifying_steps_))
             row_.set_null(step.column);
+    return row_;
+}
+
+void Converter::take(std::span<const Step> steps, const Row &input) {
+    const Row from = input_ = input;
+    const Row to = row_;
+    for (const Step &step : steps) {
+        to.copy(step.column, from, step.position);
+        if (!step.cast || (step.keeps_null && from.nulls[step.position]))
+            continue;
+        context_->caseValue_datum = from.values[step.position];
+        context_->caseValue_isNull = from.nulls[step.position];
+        converting_ = &step;
+        to.values[step.column] = ExecEvalExpr(step.cast, context_, &to.nulls[step.column]);
+        converting_ = nullptr;
+    }
     if (table_.has_order())
         check_order();
-    return row_;
 }
 
 void Converter::check_order() const {

@@ -14,6 +14,13 @@ public:
 
     bool is_parallel_safe() const { return parallel_safe_; }
 
+    // If the source's rows need no conversion, the target column of each of its columns; otherwise none.
+    Columns verbatim_layout() const { return verbatim_layout_; }
+    // The stored tuple behind a row of such a source, if it can be taken as it is.
+    HeapTuple verbatim_tuple(TupleTableSlot *slot) const;
+    // Reads only the key and the order. The result is good until the next call.
+    const Row &identify(TupleTableSlot *slot);
+
     // Of a delete, only the key and the order are read. The result is good until the next call.
     const Row &convert(const Row &input, bool is_delete);
 
@@ -28,6 +35,7 @@ private:
         bool keeps_null;
     };
 
+    void take(std::span<const Step> steps, const Row &input);
     ExprState *plan_cast(int column, int position);
     const char *input_key() const;
     void check_order() const;
@@ -36,6 +44,8 @@ private:
     const Source &source_;
     Array<Step> steps_;
     size_t identifying_steps_;
+    int identifying_width_ = 0;
+    Array<int> verbatim_layout_;
     ExprContext *context_ = nullptr;
     bool parallel_safe_ = true;
     Row row_;

@@ -7,8 +7,6 @@
 namespace mh {
 namespace {
 
-// Enough rows at a time for the cache misses of their probes to overlap.
-constexpr size_t batch_size = 32;
 constexpr size_t slots_per_two_entries = 3;
 
 // Random for each process and never shown, so that nobody can craft a change with the old row's fingerprint.
@@ -116,7 +114,7 @@ void Filter::sift(const RowBlock &rows, SourceCandidate pass) {
             parts_[part]->rows.add(row);
             continue;
         }
-        expect(row);
+        __builtin_prefetch(home_of(row.key_hash));
         batch[count++] = &row;
         if (count == batch_size)
             probe({batch.data(), std::exchange(count, 0)}, pass);
@@ -132,11 +130,11 @@ void Filter::probe(std::span<const PackedRow *const> rows, SourceCandidate pass)
     for (size_t index = 0; index < rows.size(); ++index) {
         const uint32 number = slot_for(rows[index]->key_hash)->entry;
         entries[index] = number == 0 ? nullptr : &entries_[number - 1];
-        if (number == 0)
-            continue;
-        __builtin_prefetch(entries[index], 1);
-        fingerprints[index] = fingerprint(*rows[index]);
     }
+    for (size_t index = 0; index < rows.size(); ++index)
+        __builtin_prefetch(entries[index], 1);
+    for (size_t index = 0; index < rows.size(); ++index)
+        fingerprints[index] = fingerprint(*rows[index]);
     for (size_t index = 0; index < rows.size(); ++index) {
         Entry *entry = entries[index];
         if (entry && !entry->nominated && !(entry->flags & echoed) && !(rows[index]->flags & is_delete) &&

@@ -12,6 +12,9 @@ public:
     using SourceCandidate = FunctionRef<void(const PackedRow &)>;
     using StoredCandidate = FunctionRef<void(Location, uint64 flags)>;
 
+    // Enough rows at a time for the cache misses of their probes to overlap.
+    static constexpr size_t batch_size = 64;
+
     explicit Filter(size_t memory_limit);
 
     // `row` is packed as a source row would be; its tag is its location.
@@ -19,8 +22,6 @@ public:
     // After the last stored row.
     void seal();
 
-    // A hint that `row` will soon be sifted.
-    void expect(const PackedRow &row) const { __builtin_prefetch(home_of(row.key_hash)); }
     void sift(const RowBlock &rows, SourceCandidate pass);
     // After the last source row. Nominates the stored rows that share a key hash with a source candidate, and those in
     // scope that no source row reached. Returns how many rows were unchanged.

@@ -60,18 +60,22 @@ void check_guard(const RunState &run) {
             errhint("Use missing => 'keep' if the source is a partial batch, or max_missing => 1 if this is meant."));
 }
 
-// `sink` takes the converted rows.
+// `sink` takes the converted rows, and perhaps whole tuples.
 template <typename Sink>
-void read_source(const RunState &run, Source &source, Sink &sink) {
-    Converter converter(run.table, source, run.columns, run.arguments.skip_nulls);
+void read_source(const RunState &run, Source &source, Converter &converter, Sink &sink) {
     // Workers deliver rows in no order, and meanwhile the scope and the policies would run in parallel mode.
     const bool in_parallel = run.arguments.duplicates != Duplicates::last && !run.arguments.scope &&
                              !run.target.relation->rd_rel->relrowsecurity && converter.is_parallel_safe();
     Progress &progress = run.target.progress;
     progress.enter(Phase::reading);
-    const auto handle = [&](const Row &input) {
-        const bool deletes = source.is_delete(input);
+    const auto handle = [&](TupleTableSlot *slot) {
         progress.count_read();
+        if constexpr (std::is_same_v<Sink, Candidates>) {
+            if (HeapTuple tuple = sink.takes_tuples() ? converter.verbatim_tuple(slot) : nullptr)
+                return sink.add(tuple, converter.identify(slot), progress.rows_read());
+        }
+        const Row input = row_of(slot);
+        const bool deletes = source.is_delete(input);
         sink.add(converter.convert(input, deletes), progress.rows_read(), deletes ? is_delete : RowFlag{});
     };
     with_reworded_error([&] { source.read(in_parallel, handle); }, [&](ErrorData &error) { converter.explain(error); });
@@ -89,7 +93,8 @@ void merge_into(Target &target, const RunArguments &arguments, Missing missing, 
     stored_columns.append(columns.key_first);
     stored_columns.append(columns.carried);
     stored_columns.append(table.layout.columns({valid_from_role, valid_to_role, version_role}));
-    const RowCodec source_codec(table.shape, columns.key_first, Toast::fetch);
+    Converter converter(table, source, columns, arguments.skip_nulls);
+    const RowCodec source_codec(table.shape, columns.key_first, Toast::fetch, converter.verbatim_layout());
     const RowCodec stored_codec(table.shape, stored_columns, Toast::keep);
     ChangeSet changes(target, {logged.id, columns.provided, columns.carried, results, arguments.dry_run});
     RunState run = {arguments, missing, target, table, columns, source_codec, stored_codec, logged, changes};
@@ -97,11 +102,11 @@ void merge_into(Target &target, const RunArguments &arguments, Missing missing, 
     if (table.registration.event_time) {
         require_companion(table);
         Events events(run);
-        read_source(run, source, events);
+        read_source(run, source, converter, events);
         events.splice();
     } else {
         Candidates candidates(run);
-        read_source(run, source, candidates);
+        read_source(run, source, converter, candidates);
         candidates.finish();
         match(run, candidates);
         check_guard(run);

@@ -17,9 +17,10 @@ public:
     // For messages: (id)=(1), in the source's own types.
     const char *show(Columns positions, const Row &row) const { return Shape(descriptor_).show(positions, row); }
 
+    bool has_delete_when() const { return has_delete_when_; }
     // Whether delete_when holds for a row that read() gave.
     bool is_delete(const Row &row) const { return has_delete_when_ && DatumGetBool(row.values[width_]); }
-    void read(bool in_parallel, RowHandler handle) { statement_.in_parallel(in_parallel).read(handle); }
+    void read(bool in_parallel, SlotHandler handle) { statement_.in_parallel(in_parallel).read_slots(handle); }
 
 private:
     bool has_delete_when_;
