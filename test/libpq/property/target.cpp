@@ -89,6 +89,10 @@ void Target::apply_settings(const Method &method) {
     for (const std::string obstacle : {"parallel_setup_cost", "parallel_tuple_cost", "min_parallel_table_scan_size"}) {
         settings += "; SET " + obstacle + (method.parallel ? " = 0" : " = DEFAULT");
     }
+    // The least is 64 kB from PostgreSQL 17 on.
+    if (method.little_memory && round_.random.percent(50)) {
+        settings += "; SELECT set_config(name, min_val, false) FROM pg_settings WHERE name = 'maintenance_work_mem'";
+    }
     play(settings);
 }
 

@@ -3,6 +3,9 @@
 #include "harness.h"
 #include "instant.h"
 
+#include <iomanip>
+#include <sstream>
+
 namespace {
 
 std::string digits(Value n) { return std::to_string(n); }
@@ -28,6 +31,35 @@ std::string essay(Value n) {
 std::string hour(Value n) { return timestamp_text(test_epoch + n * one_hour).substr(0, 19); }
 
 std::string document(Value n) { return R"({"a": [)" + digits(n) + R"(], "b": null})"; }
+
+// Spreads neighbours over the whole range of T, negative numbers too. The factor is odd, so no two collide.
+template <typename T>
+std::string scatter(Value n) {
+    return std::to_string(static_cast<T>(static_cast<std::uint64_t>(n) * 0x9e3779b97f4a7c15U));
+}
+
+// Of many lengths, and in another order under each collation.
+std::string scattered_word(Value n) {
+    static const Lines letters{"a", "B", "é", "Z", "-", "00"};
+    std::string text;
+    for (auto left = static_cast<std::size_t>(n); left > 0; left /= letters.size()) {
+        text += letters[left % letters.size()];
+    }
+    return text;
+}
+
+std::string scattered_uuid(Value n) {
+    std::ostringstream text;
+    text << std::hex << std::setfill('0') << std::setw(8) << static_cast<std::uint32_t>(n) * 0x9e3779b9U;
+    return text.str() + "-0000-4000-8000-000000000000";
+}
+
+std::vector<const ValueType *> with_all(std::vector<const ValueType *> types, const std::vector<ValueType> &more) {
+    for (const ValueType &type : more) {
+        types.push_back(&type);
+    }
+    return types;
+}
 
 const ValueType &numeric_type() {
     static const ValueType type{"numeric", "numeric", "::numeric(12,2)", cents,
@@ -91,12 +123,24 @@ const ValueType &timestamptz_type() {
 }
 
 std::vector<const ValueType *> key_types() {
+    static const std::vector<ValueType> scattered{
+        {"smallint", "smallint", "::smallint", scatter<std::int16_t>},
+        {"integer", "integer", "::integer", scatter<std::int32_t>},
+        {"bigint", "bigint", "::bigint", scatter<std::int64_t>},
+        {"numeric", "numeric", "::numeric", scatter<std::int64_t>},
+        {"float8", "float8", "::float8", scatter<std::int32_t>},
+        {"text", "text", "::text", scattered_word},
+        {R"(text COLLATE "und-x-icu")", "text", "::text", scattered_word},
+        {"uuid", "uuid", "::uuid", scattered_uuid},
+    };
     // These two have no hash operator class, and a tsvector cannot be hashed by its bits either.
     static const ValueType tsvector{"tsvector", "tsvector", "::tsvector",
                                     [](Value n) { return "'w" + digits(n) + "'"; }};
     static const ValueType money{"money", "numeric", "::money::numeric", cents};
-    return {&integer_type(), &integer_type(), &smallint_type(), &bigint_type(),      &text_type(), &varchar_type(),
-            &numeric_type(), &uuid_type(),    &date_type(),     &timestamptz_type(), &money,       &tsvector};
+    std::vector<const ValueType *> types{&integer_type(), &integer_type(),     &smallint_type(), &bigint_type(),
+                                         &text_type(),    &varchar_type(),     &numeric_type(),  &uuid_type(),
+                                         &date_type(),    &timestamptz_type(), &money,           &tsvector};
+    return with_all(types, scattered);
 }
 
 std::vector<const ValueType *> order_types() {
@@ -116,8 +160,5 @@ std::vector<const ValueType *> data_types() {
     };
     std::vector<const ValueType *> types{&integer_type(), &smallint_type(), &bigint_type(), &text_type(),
                                          &varchar_type(), &numeric_type(),  &uuid_type(),   &timestamptz_type()};
-    for (const ValueType &type : only_data) {
-        types.push_back(&type);
-    }
-    return types;
+    return with_all(types, only_data);
 }
