@@ -196,7 +196,7 @@ Table random_table(Random &random, Table::Kind kind, bool wide_values) {
 }
 
 std::string create_statements(const Table &table, Random &random) {
-    Lines statements;
+    Lines statements{set_up_types};
     Lines definitions;
     const bool has_dropped_column = random.percent(25);
     if (has_dropped_column) {

@@ -122,6 +122,10 @@ const ValueType &timestamptz_type() {
     return type;
 }
 
+// Not every server is built with ICU.
+const char *const set_up_types = R"(DO $$ BEGIN CREATE COLLATION linguistic FROM "und-x-icu";
+EXCEPTION WHEN undefined_object THEN CREATE COLLATION linguistic FROM "POSIX"; END $$)";
+
 std::vector<const ValueType *> key_types() {
     static const std::vector<ValueType> scattered{
         {"smallint", "smallint", "::smallint", scatter<std::int16_t>},
@@ -130,7 +134,8 @@ std::vector<const ValueType *> key_types() {
         {"numeric", "numeric", "::numeric", scatter<std::int64_t>},
         {"float8", "float8", "::float8", scatter<std::int32_t>},
         {"text", "text", "::text", scattered_word},
-        {R"(text COLLATE "und-x-icu")", "text", "::text", scattered_word},
+        {R"(text COLLATE "C")", "text", "::text", scattered_word},
+        {"text COLLATE linguistic", "text", "::text", scattered_word},
         {"uuid", "uuid", "::uuid", scattered_uuid},
     };
     // These two have no hash operator class, and a tsvector cannot be hashed by its bits either.

@@ -30,6 +30,9 @@ const ValueType &date_type();         // in days
 const ValueType &timestamp_type();    // in hours
 const ValueType &timestamptz_type();  // in hours, UTC
 
+// SQL that creates what the types below need.
+extern const char *const set_up_types;
+
 std::vector<const ValueType *> key_types();
 std::vector<const ValueType *> order_types();
 std::vector<const ValueType *> data_types();
