@@ -6,6 +6,7 @@
 #include "history/changes.h"
 #include "history/repair.h"
 #include "history/verify.h"
+#include "read/packing_node.h"
 #include "run/run.h"
 #include "table/ddl_events.h"
 #include "table/register.h"
@@ -52,8 +53,11 @@ extern "C" {
 
 PG_MODULE_MAGIC;
 
-PGDLLEXPORT void _PG_init();             // NOLINT(bugprone-reserved-identifier)
-void _PG_init() { settings::define(); }  // NOLINT(bugprone-reserved-identifier)
+PGDLLEXPORT void _PG_init();  // NOLINT(bugprone-reserved-identifier)
+void _PG_init() {             // NOLINT(bugprone-reserved-identifier)
+    settings::define();
+    register_packing_node();
+}
 
 SQL_FUNCTION(register) {
     Call call(fcinfo);

@@ -20,9 +20,13 @@ void with_security(Oid role, int restrictions, Block body) {
 void with_cleanup(Block body, Block cleanup) {
     PG_TRY();
     { body(); }
-    PG_FINALLY();
-    { cleanup(); }
+    PG_CATCH();
+    {
+        cleanup();
+        PG_RE_THROW();
+    }
     PG_END_TRY();
+    cleanup();
 }
 
 void with_reworded_error(Block body, FunctionRef<void(ErrorData &)> reword) {

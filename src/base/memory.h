@@ -3,12 +3,15 @@
 
 #include "base/backend.h"
 
+// Unlike the standard placement new, it has no delete to be called on an error.
+inline void *operator new(size_t size, MemoryContext owner) { return MemoryContextAlloc(owner, size); }
+
 namespace mh {
 
 template <typename T, typename... Arguments>
 T *make(Arguments &&...arguments) {
     static_assert(std::is_trivially_destructible_v<T>);
-    return new (palloc(sizeof(T))) T(std::forward<Arguments>(arguments)...);
+    return new (CurrentMemoryContext) T(std::forward<Arguments>(arguments)...);
 }
 
 template <typename T>

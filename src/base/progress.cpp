@@ -11,6 +11,10 @@ const char *counted(const char *verb, int64 count, const char *noun) {
     return psprintf("%s " INT64_FORMAT " %s%s", verb, count, noun, count == 1 ? "" : "s");
 }
 
+const char *with_manner(const char *work, bool in_parallel) {
+    return in_parallel ? psprintf("%s in parallel", work) : work;
+}
+
 void report_activity(const char *activity) {
     const auto query_id = pgstat_get_my_query_id();
     pgstat_report_activity(STATE_RUNNING, activity);
@@ -53,9 +57,9 @@ void Progress::publish() const {
 
 void Progress::explain(const char *table, int64 run) {
     enter(phase_);
-    Array<const char *> work = {counted("read", read_, "row")};
+    Array<const char *> work = {with_manner(counted("read", read_, "row"), read_in_parallel)};
     if (scanned)
-        work.push(counted("scanned", rows_scanned, "row"));
+        work.push(with_manner(counted("scanned", rows_scanned, "row"), scanned_in_parallel));
     if (keys_looked_up > 0)
         work.push(counted("looked up", keys_looked_up, "key"));
     if (spilled)

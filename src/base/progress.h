@@ -22,7 +22,9 @@ public:
 
     int64 rows_scanned = 0;
     int64 keys_looked_up = 0;
+    bool read_in_parallel = false;
     bool scanned = false;
+    bool scanned_in_parallel = false;
     bool spilled = false;
     const char *writer = nullptr;
 

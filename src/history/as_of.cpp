@@ -59,7 +59,7 @@ Evaluator *make_evaluator(Oid row_type, Oid point_type) {
     Expr *condition = expand(parameter(0, row_type), parameter(1, point_type)).condition;
     ExprContext *context = CreateStandaloneExprContext();
     context->ecxt_param_list_info = values;
-    return make<Evaluator>(row_type, ExecInitExpr(expression_planner(condition), nullptr), context);
+    return make<Evaluator>(Evaluator{row_type, ExecInitExpr(expression_planner(condition), nullptr), context});
 }
 
 }  // namespace

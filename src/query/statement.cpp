@@ -119,17 +119,16 @@ uint64 Statement::execute(Block body) {
     MemoryContext caller = CurrentMemoryContext;
     if (!plan_)
         prepare();
+    const auto source = [&] { return static_cast<CachedPlanSource *>(linitial(plan_sources(plan_))); };
     if (parallel_)
-        static_cast<CachedPlanSource *>(linitial(plan_sources(plan_)))->cursor_options |= CURSOR_OPT_PARALLEL_OK;
+        source()->cursor_options |= CURSOR_OPT_PARALLEL_OK;
     // Planning ahead keeps the steering away from the queries of triggers.
     if (cache_)
         steer_planner(route_, [&] {
             ReleaseCachedPlan(SPI_plan_get_cached_plan(plan_), plan_is_kept_ ? CurrentResourceOwner : nullptr);
         });
-    if (simple_)
-        steer_planner({}, body);
-    else
-        body();
+    const auto with_plan = [&] { chooser_ ? with_plan_chooser(source()->query_string, chooser_, body) : body(); };
+    simple_ ? steer_planner({}, with_plan) : with_plan();
     const uint64 rows = SPI_processed;
     check(SPI_finish());
     MemoryContextSwitchTo(caller);

@@ -10,6 +10,9 @@ namespace mh {
 using RowHandler = FunctionRef<void(const Row &)>;
 using SlotHandler = FunctionRef<void(TupleTableSlot *)>;
 
+using Planner = FunctionRef<PlannedStmt *(Query *)>;
+using PlanChooser = FunctionRef<PlannedStmt *(Query *, Planner)>;
+
 // Rows that a statement reads as a table of this name, with the columns c0, c1, ...
 class InputRows {
 public:
@@ -71,6 +74,9 @@ public:
     Statement &simple() { return set(simple_, true); }
     Statement &in_parallel(bool allowed = true) { return set(parallel_, allowed); }
 
+    // It must outlive the statement's run.
+    Statement &planned_by(PlanChooser chooser) { return set(chooser_, chooser); }
+
     // Parses and analyses; the statement must then be run before any that was prepared earlier.
     List *prepare();
 
@@ -102,6 +108,7 @@ private:
     const InputRows *input_ = nullptr;
     PlanCache *cache_ = nullptr;
     Route route_;
+    PlanChooser chooser_;
     bool simple_ = false;
     bool parallel_ = false;
     SPIPlanPtr plan_ = nullptr;

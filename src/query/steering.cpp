@@ -3,12 +3,18 @@
 namespace mh {
 namespace {
 
-const Route *active_route = nullptr;
-get_relation_info_hook_type next_hook = nullptr;
+struct Choice {
+    const char *query_string;
+    PlanChooser choose;
+};
 
-void hide_other_indexes(PlannerInfo *root, Oid table, bool is_parent, RelOptInfo *relation) {
-    if (next_hook)
-        next_hook(root, table, is_parent, relation);
+const Route *active_route = nullptr;
+const Choice *active_choice = nullptr;
+const Query *query_for_workers = nullptr;
+get_relation_info_hook_type next_relation_hook = nullptr;
+planner_hook_type next_planner = nullptr;
+
+void hide_other_indexes(Oid table, RelOptInfo *relation) {
     if (!active_route || !OidIsValid(active_route->table) || !belongs_to(table, active_route->table))
         return;
     List *kept = NIL;
@@ -20,11 +26,43 @@ void hide_other_indexes(PlannerInfo *root, Oid table, bool is_parent, RelOptInfo
     relation->indexlist = kept;
 }
 
-void install_hook() {
+void count_toast_table(Oid table, RelOptInfo *relation) {
+    const auto least_pages = static_cast<BlockNumber>(min_parallel_table_scan_size);
+    if (relation->rel_parallel_workers >= 0 || relation->pages >= least_pages)
+        return;
+    Relation opened = table_open(table, NoLock);
+    if (OidIsValid(opened->rd_rel->reltoastrelid)) {
+        Relation toast = table_open(opened->rd_rel->reltoastrelid, AccessShareLock);
+        if (RelationGetNumberOfBlocks(toast) >= least_pages)
+            relation->rel_parallel_workers = max_parallel_workers_per_gather;
+        table_close(toast, AccessShareLock);
+    }
+    table_close(opened, NoLock);
+}
+
+void describe_relation(PlannerInfo *root, Oid table, bool is_parent, RelOptInfo *relation) {
+    if (next_relation_hook)
+        next_relation_hook(root, table, is_parent, relation);
+    hide_other_indexes(table, relation);
+    if (root->parse == query_for_workers)
+        count_toast_table(table, relation);
+}
+
+PlannedStmt *plan_query(Query *query, const char *query_string, int options, ParamListInfo parameters) {
+    const auto plan = [&](Query *planned) {
+        return (next_planner ? next_planner : standard_planner)(planned, query_string, options, parameters);
+    };
+    if (!active_choice || active_choice->query_string != query_string)
+        return plan(query);
+    return std::exchange(active_choice, nullptr)->choose(query, plan);
+}
+
+void install_hooks() {
     static bool installed = false;
     if (installed)
         return;
-    next_hook = std::exchange(get_relation_info_hook, hide_other_indexes);
+    next_relation_hook = std::exchange(get_relation_info_hook, describe_relation);
+    next_planner = std::exchange(planner_hook, plan_query);
     installed = true;
 }
 
@@ -62,9 +100,31 @@ void steer_planner(const Route &route, Block body) {
             std::swap(*setting.variable, setting.value);
         std::swap(active_route, other_route);
     };
-    install_hook();
+    install_hooks();
     toggle();
     with_cleanup(body, toggle);
+}
+
+void with_plan_chooser(const char *query_string, PlanChooser choose, Block body) {
+    const Choice choice = {query_string, choose};
+    install_hooks();
+    const Choice *outer = std::exchange(active_choice, &choice);
+    with_cleanup(body, [&] { active_choice = outer; });
+}
+
+PlannedStmt *plan_for_workers(Query *query, Planner plan) {
+    double other_setup_cost = 0;
+    double other_tuple_cost = 0;
+    const Query *other_query = query;
+    const auto toggle = [&] {
+        std::swap(parallel_setup_cost, other_setup_cost);
+        std::swap(parallel_tuple_cost, other_tuple_cost);
+        std::swap(query_for_workers, other_query);
+    };
+    PlannedStmt *planned = nullptr;
+    toggle();
+    with_cleanup([&] { planned = plan(query); }, toggle);
+    return planned;
 }
 
 }  // namespace mh

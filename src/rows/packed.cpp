@@ -31,6 +31,12 @@ const PackedRow &RowBlock::add(const PackedRow &row) {
     return at(offset);
 }
 
+void RowBlock::restart_after(size_t bytes) {
+    clear();
+    memset(room(bytes), 0, bytes);
+    size_ = bytes;
+}
+
 void RowBlock::grow(size_t needed) {
     capacity_ = std::max<size_t>({1024, needed, capacity_ * 2});
     data_ = static_cast<char *>(data_ ? repalloc_huge(data_, capacity_) : MemoryContextAllocHuge(owner_, capacity_));
@@ -55,29 +61,19 @@ RowCodec::RowCodec(const Shape &shape, Columns columns, Toast toast, Columns lay
         const size_t index = field_of[column] = fields_.size();
         reinterpret_cast<uint8 *>(no_nulls_.data())[index / 8] |= 1U << (index % 8);
         fields_.push({column, attribute.attlen, alignment_of(attribute), attribute.attbyval,
-                      attribute.attstorage != TYPSTORAGE_PLAIN, toast, false});
+                      attribute.attstorage != TYPSTORAGE_PLAIN, toast});
         fixed_bytes_ += word + (attribute.attlen > 0 ? attribute.attlen : VARATT_SHORT_MAX);
     }
     for (size_t count = 0; count < columns.size(); ++count)
         fields_needed_[count + 1] = std::max(fields_needed_[count], field_of[columns[count]] + 1);
 }
 
-RowCodec RowCodec::imitation() const {
-    RowCodec imitating = *this;
-    imitating.fields_ = Array<Field>(std::span<const Field>(fields_));
-    for (Field &field : imitating.fields_)
-        field.toast = field.seen_compressed ? Toast::fetch : Toast::expand;
-    return imitating;
-}
-
-const varlena *RowCodec::untoasted(Field &field, const varlena *value) {
+const varlena *RowCodec::untoasted(Toast toast, const varlena *value) {
     auto *toasted = const_cast<varlena *>(value);
-    if (field.toast == Toast::expand)
+    if (toast == Toast::expand)
         return pg_detoast_datum_packed(toasted);
-    if (VARATT_IS_EXTERNAL(value) && !(field.toast == Toast::keep && VARATT_IS_EXTERNAL_ONDISK(value)))
-        value = detoast_external_attr(toasted);
-    if (VARATT_IS_COMPRESSED(value))
-        field.seen_compressed = true;
+    if (VARATT_IS_EXTERNAL(value) && !(toast == Toast::keep && VARATT_IS_EXTERNAL_ONDISK(value)))
+        return detoast_external_attr(toasted);
     return value;
 }
 
@@ -102,7 +98,7 @@ PackedRow &RowCodec::pack(const Row &row, RowBlock &block, uint64 tag, uint64 fl
     const auto [values, nulls] = row;
     char *start = block.room(fixed_bytes_);
     char *out = start_without_nulls(start);
-    for (Field &field : fields_) {
+    for (const Field &field : fields_) {
         const Datum datum = values[field.column];
         const int length = field.length;
         if (nulls[field.column]) {
@@ -119,7 +115,7 @@ PackedRow &RowCodec::pack(const Row &row, RowBlock &block, uint64 tag, uint64 fl
         } else {
             const auto *value = reinterpret_cast<const varlena *>(DatumGetPointer(datum));
             if (VARATT_IS_EXTERNAL(value) || VARATT_IS_COMPRESSED(value))
-                value = untoasted(field, value);
+                value = untoasted(field.toast, value);
             // As in a heap tuple, so that a computed value packs like a stored one.
             if (field.packable && VARATT_CAN_MAKE_SHORT(value)) {
                 const size_t size = VARATT_CONVERTED_SHORT_SIZE(value);
@@ -145,14 +141,14 @@ PackedRow &RowCodec::pack(const Row &row, RowBlock &block, uint64 tag, uint64 fl
     return finish(start, out, block, tag, flags);
 }
 
-PackedRow &RowCodec::pack(HeapTuple tuple, RowBlock &block, uint64 tag) const {
+PackedRow &RowCodec::pack(HeapTuple tuple, RowBlock &block) const {
     const size_t size = tuple->t_len - tuple->t_data->t_hoff;
     char *start = block.room(fixed_bytes_ + size);
     char *out = start_without_nulls(start);
     if (HeapTupleHasNulls(tuple))
         memcpy(start + sizeof(PackedRow), tuple->t_data->t_bits, BITMAPLEN(fields_.size()));
     memcpy(out, GETSTRUCT(tuple), size);
-    return finish(start, out + size, block, tag, 0);
+    return finish(start, out + size, block, 0, 0);
 }
 
 void RowCodec::unpack_fields(std::span<const Field> fields, const PackedRow &packed, const Row &row) const {

@@ -18,25 +18,37 @@ struct PackedRow {
     size_t content_size() const { return size() - sizeof(PackedRow); }
 };
 
-// Packed rows, one after another. Adding one may move the others.
-class RowBlock {
-public:
+// A view of packed rows that lie one after another.
+struct PackedRows {
     struct Iterator {
-        const char *position;
-        const PackedRow &operator*() const { return *reinterpret_cast<const PackedRow *>(position); }
+        char *position;
+        PackedRow &operator*() const { return *reinterpret_cast<PackedRow *>(position); }
         void operator++() { position += (**this).size(); }
         bool operator==(const Iterator &) const = default;
     };
 
-    Iterator begin() const { return {data_}; }
-    Iterator end() const { return {data_ + size_}; }
-    const PackedRow &at(size_t offset) const { return *Iterator{data_ + offset}; }
+    Iterator begin() const { return {data}; }
+    Iterator end() const { return {data + size}; }
+
+    char *data;
+    size_t size;
+};
+
+// Their owner. Adding a row may move the others.
+class RowBlock {
+public:
+    PackedRows rows() const { return {data_, size_}; }
+    PackedRows::Iterator begin() const { return rows().begin(); }
+    PackedRows::Iterator end() const { return rows().end(); }
+    const PackedRow &at(size_t offset) const { return *PackedRows::Iterator{data_ + offset}; }
     size_t size() const { return size_; }
     size_t count() const { return count_; }
     bool empty() const { return size_ == 0; }
 
     const PackedRow &add(const PackedRow &row);
     void clear() { size_ = count_ = 0; }
+    // Clears it, and leaves the first `bytes` to the caller.
+    void restart_after(size_t bytes);
     void release();
 
 private:
@@ -67,10 +79,13 @@ public:
     // The values are laid out in the order of `layout`, if that is given: the same columns in another order.
     RowCodec(const Shape &shape, Columns columns, Toast toast, Columns layout = {});
 
+    // For the value at this place of the layout.
+    void set_toast(size_t place, Toast toast) { fields_[place].toast = toast; }
+
     Columns columns() const { return columns_; }
     PackedRow &pack(const Row &row, RowBlock &block, uint64 tag = 0, uint64 flags = 0) const;
     // The same for a tuple that has this layout and nothing out of line, without taking it apart.
-    PackedRow &pack(HeapTuple tuple, RowBlock &block, uint64 tag) const;
+    PackedRow &pack(HeapTuple tuple, RowBlock &block) const;
 
     // The values point into `packed`.
     void unpack(const PackedRow &packed, const Row &row) const { unpack_fields(fields_, packed, row); }
@@ -78,10 +93,6 @@ public:
     void unpack_first(size_t count, const PackedRow &packed, const Row &row) const {
         unpack_fields({fields_.begin(), fields_needed_[count]}, packed, row);
     }
-
-    // A codec that packs each column as this one's values have come so far, compressed or not, so that equal values
-    // give equal bytes without decompressing both sides.
-    RowCodec imitation() const;
 
 private:
     struct Field {
@@ -91,10 +102,9 @@ private:
         bool by_value;
         bool packable;
         Toast toast;
-        bool seen_compressed;
     };
 
-    static const varlena *untoasted(Field &field, const varlena *value);
+    static const varlena *untoasted(Toast toast, const varlena *value);
     char *start_without_nulls(char *start) const;
     static PackedRow &finish(char *start, char *end, RowBlock &block, uint64 tag, uint64 flags);
     void unpack_fields(std::span<const Field> fields, const PackedRow &packed, const Row &row) const;

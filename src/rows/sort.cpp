@@ -33,8 +33,8 @@ bool RowSort::is_before(const Item &left, const Item &right) const {
 void RowSort::sort_in_memory() {
     // One row alone needs no order, whose set-up would show in the time of a tiny batch.
     if (!order_ && !sorted_.empty() && (count_ > 1 || spilled_)) {
-        order_.emplace(shape_, sorted_);
-        prefix_.emplace(shape_, sorted_[0]);
+        order_ = make<RowOrder>(shape_, sorted_);
+        prefix_ = make<OrderPrefix>(shape_, sorted_[0]);
         compared_ = {shape_.new_row(), shape_.new_row()};
     }
     items_.reserve(unsorted_.count());

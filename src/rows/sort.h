@@ -52,8 +52,8 @@ private:
     const RowCodec &codec_;
     Columns sorted_;
     size_t memory_limit_;
-    std::optional<RowOrder> order_;
-    std::optional<OrderPrefix> prefix_;
+    const RowOrder *order_ = nullptr;
+    const OrderPrefix *prefix_ = nullptr;
     std::array<Row, 2> compared_;
 
     RowSpool unsorted_{SIZE_MAX};

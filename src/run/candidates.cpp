@@ -2,6 +2,7 @@
 
 #include "base/settings.h"
 #include "table/lookup.h"
+#include "table/scan.h"
 
 namespace mh {
 namespace {
@@ -19,30 +20,17 @@ Candidates::Candidates(RunState &run)
       stored(run.table.shape, run.stored_codec, run.table.key.columns().size(), memory_share(4)),
       run_(run),
       table_(run.table),
-      hashes_keys_(run.table.key_hash.possible()),
+
       waiting_(memory_share(2)) {}
 
-void Candidates::add(const Row &row, uint64 place, uint64 flags) {
-    take(chosen_ ? run_.source_codec.pack(row, batch_, place, flags)
-                 : waiting_.add(run_.source_codec, row, place, flags),
-         row);
-}
-
-void Candidates::add(HeapTuple tuple, const Row &key, uint64 place) {
-    take(run_.source_codec.pack(tuple, batch_, place), key);
-}
-
-void Candidates::take(PackedRow &packed, const Row &key) {
-    if (hashes_keys_)
-        packed.key_hash = table_.key_hash(key);
-    const auto rows_read = static_cast<int64>(packed.tag);
-    if (!chosen_) {
-        if (rows_read > small_batch && is_worth_a_scan(rows_read))
-            in_context(owner_, [&] { choose(true); });
-    } else if (batch_.count() == Filter::batch_size || batch_.size() > size_t{64} * 1024) {
-        sift(batch_);
-        batch_.clear();
-    }
+void Candidates::add(PackedRows rows) {
+    if (chosen_)
+        return sift(rows);
+    for (const PackedRow &row : rows)
+        waiting_.add(row);
+    const int64 rows_read = run_.target.progress.rows_read();
+    if (rows_read > small_batch && is_worth_a_scan(rows_read))
+        in_context(owner_, [&] { choose(true); });
 }
 
 bool Candidates::is_worth_a_scan(int64 rows_read) {
@@ -70,7 +58,30 @@ void Candidates::choose(bool scan_all) {
 
     run_.target.progress.spilled |= waiting_.spilled();
     while (const RowBlock *rows = waiting_.next_block())
-        sift(*rows);
+        sift(rows->rows());
+}
+
+// Whole rows if there is no filter. Otherwise each column is packed as the source's values have come so far, compressed
+// or not, so that equal values give equal bytes without decompressing both sides.
+Array<PackedColumn> Candidates::columns_to_scan() const {
+    Array<PackedColumn> columns;
+    if (!table_.hashes_keys) {
+        for (const int column : run_.stored_codec.columns())
+            columns.push({column, static_cast<int>(columns.size()), Toast::keep});
+        return columns;
+    }
+    columns.append(run_.source_packing.columns);
+    for (PackedColumn &packed : columns)
+        packed.toast = Toast::expand;
+    const Row row = table_.shape.new_row();
+    waiting_.for_each_in_memory([&](const PackedRow &sample) {
+        run_.source_codec.unpack(sample, row);
+        for (PackedColumn &packed : columns)
+            if (table_.shape[packed.column].attlen == -1 && !row.nulls[packed.column] &&
+                VARATT_IS_COMPRESSED(DatumGetPointer(row.values[packed.column])))
+                packed.toast = Toast::fetch;
+    });
+    return columns;
 }
 
 // Without a `scope`, all the rows that meet `condition` are in scope.
@@ -78,27 +89,17 @@ void Candidates::scan_stored(const char *condition, const char *scope) {
     Target &target = run_.target;
     target.progress.enter(Phase::scanning);
     target.progress.scanned = stored_is_complete;
-    const Columns columns = hashes_keys_ ? run_.source_codec.columns() : run_.stored_codec.columns();
-    Statement statement(psprintf("SELECT %s, %s%s FROM %s WHERE %s", target.location_sql(), table_.shape.list(columns),
-                                 scope ? psprintf(", %s IS TRUE", scope) : "", table_.sql_name, condition));
-    statement.with_texts(run_.arguments.params).simple().in_parallel();
-
-    const RowCodec codec = run_.source_codec.imitation();
-    Filter *filter = hashes_keys_ ? make<Filter>(memory_share(11)) : nullptr;
-    const size_t scope_position = target.location_width() + columns.size();
+    Filter *filter = table_.hashes_keys ? make<Filter>(memory_share(11)) : nullptr;
     const bool can_be_missing = run_.missing != Missing::keep;
     int64 rows = 0;
-    target.read(statement, columns, [&](const Row &row, Location location, const Row &result) {
-        const bool is_in_scope = can_be_missing && (!scope || DatumGetBool(result.values[scope_position]));
-        const uint64 flags = is_in_scope ? in_scope : RowFlag{};
-        run_.rows_in_scope += is_in_scope;
-        ++rows;
-        if (!filter)
-            return stored.add(row, location, flags);
-        PackedRow &packed = codec.pack(row, batch_, location, flags);
-        packed.key_hash = table_.key_hash(row);
-        filter->remember(packed);
-        batch_.clear();
+    scan_packed(target, columns_to_scan(), condition, scope, run_.arguments.params, [&](PackedRows block) {
+        for (PackedRow &row : block) {
+            const bool is_in_scope = can_be_missing && (!scope || row.flags == marked);
+            row.flags = is_in_scope ? in_scope : RowFlag{};
+            run_.rows_in_scope += is_in_scope;
+            ++rows;
+            filter ? filter->remember(row) : stored.add(row);
+        }
     });
     target.progress.rows_scanned = rows;
 
@@ -112,7 +113,7 @@ void Candidates::scan_stored(const char *condition, const char *scope) {
     target.progress.enter(Phase::reading);
 }
 
-void Candidates::sift(const RowBlock &rows) {
+void Candidates::sift(PackedRows rows) {
     const auto pass = [&](const PackedRow &row) { incoming.add(row); };
     if (filter_)
         return filter_->sift(rows, pass);
@@ -123,7 +124,6 @@ void Candidates::sift(const RowBlock &rows) {
 void Candidates::finish() {
     if (!chosen_)
         choose(is_worth_a_scan(run_.target.progress.rows_read()));
-    sift(batch_);
     run_.target.progress.enter(Phase::matching);
     if (filter_)
         fetch_nominated();

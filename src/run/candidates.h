@@ -11,10 +11,7 @@ class Candidates {
 public:
     explicit Candidates(RunState &run);
 
-    void add(const Row &row, uint64 place, uint64 flags);
-    // Once the first rows have shown how values are stored, a row may come as a tuple in the source codec's layout.
-    bool takes_tuples() const { return chosen_; }
-    void add(HeapTuple tuple, const Row &key, uint64 place);
+    void add(PackedRows rows);
     void finish();
 
     // Sorted by key, then the order columns, then their place in the source.
@@ -25,22 +22,22 @@ public:
 
 private:
     bool is_worth_a_scan(int64 rows_read);
-    void take(PackedRow &packed, const Row &key);
+
     void choose(bool scan_all);
+    Array<PackedColumn> columns_to_scan() const;
     void scan_stored(const char *condition, const char *scope);
-    void sift(const RowBlock &rows);
+    void sift(PackedRows rows);
     void fetch_nominated();
 
     RunState &run_;
     const Table &table_;
     MemoryContext owner_ = CurrentMemoryContext;
-    bool hashes_keys_;
+
     // The source's rows wait here until there are enough of them to choose.
     RowSpool waiting_;
     std::optional<double> most_lookups_;
     bool chosen_ = false;
     Filter *filter_ = nullptr;
-    RowBlock batch_;
 };
 
 }  // namespace mh

@@ -1,6 +1,6 @@
 #include "run/classifier.h"
 
-#include "run/converter.h"
+#include "read/converter.h"
 
 namespace mh {
 

@@ -35,7 +35,7 @@ const char *source_names(const Source &source, Columns positions) {
         // It comes with the header of a spreadsheet's file, and cannot be seen.
         constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
         const char *name = source.name(position);
-        const bool marked = std::string_view(name).starts_with(byte_order_mark);
+        const bool marked = strncmp(name, byte_order_mark.data(), byte_order_mark.size()) == 0;
         return psprintf("\"%s\"%s", name, marked ? " (which starts with a byte order mark)" : "");
     });
 }

@@ -22,9 +22,18 @@ Events::Events(RunState &run)
     : run_(run),
       table_(run.table),
       events_(table_.shape, run.source_codec, position_width(table_), memory_share(6)),
-      neighbours_(table_.shape, run.stored_codec, position_width(table_), memory_share(4)) {}
+      neighbours_(table_.shape, run.stored_codec, position_width(table_), memory_share(4)),
+      position_(table_.shape.new_row()) {}
 
-void Events::add(const Row &row, uint64 place, uint64 flags) {
+void Events::add(PackedRows rows) {
+    for (const PackedRow &row : rows) {
+        run_.source_codec.unpack_first(position_width(table_), row, position_);
+        check_event(position_, row.flags);
+        events_.add(row);
+    }
+}
+
+void Events::check_event(const Row &row, uint64 flags) const {
     if (!(flags & is_delete) && !run_.columns.carried.empty())
         ereport(
             ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
@@ -39,7 +48,6 @@ void Events::add(const Row &row, uint64 place, uint64 flags) {
                 errmsg("time of an event must be finite and before the table's open end"),
                 errdetail("Key %s has %s.", table_.show_key(row), table_.shape.show(table_.order.columns(), row)),
                 errhint("Correct the value, or leave the row out of the source."));
-    events_.add(row, place, flags);
 }
 
 void Events::splice() {

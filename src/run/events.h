@@ -9,10 +9,11 @@ class Events {
 public:
     explicit Events(RunState &run);
 
-    void add(const Row &row, uint64 place, uint64 flags);
+    void add(PackedRows rows);
     void splice();
 
 private:
+    void check_event(const Row &row, uint64 flags) const;
     void find_neighbours(const RowBlock &batch);
     void check_not_pruned(const Row &event) const;
 
@@ -21,6 +22,7 @@ private:
     // Both are sorted by key, order and tiebreak.
     RowSort events_;
     RowSort neighbours_;
+    Row position_;
     bool has_versions_ = true;
     bool has_deletes_ = true;
 };

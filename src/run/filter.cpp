@@ -57,8 +57,8 @@ void Filter::split() {
     constexpr size_t most_parts = 256;
     const size_t count =
         std::min(most_parts, (overflowed_ + entries_.size()) / (most_entries_ - most_entries_ / 10) + 1);
-    for (size_t part = 0; part < count; ++part)
-        parts_.push(make<Part>());
+    parts_.resize(count);
+    std::ranges::generate(parts_, make<Part>);
     for (size_t present = entries_.size(); present > 0;) {
         for (size_t index = 0; index < present; ++index) {
             CHECK_FOR_INTERRUPTS();
@@ -105,7 +105,7 @@ void Filter::build_slots() {
     }
 }
 
-void Filter::sift(const RowBlock &rows, SourceCandidate pass) {
+void Filter::sift(PackedRows rows, SourceCandidate pass) {
     std::array<const PackedRow *, batch_size> batch;
     size_t count = 0;
     for (const PackedRow &row : rows) {
@@ -166,7 +166,7 @@ int64 Filter::finish(SourceCandidate pass, StoredCandidate nominate) {
         Part &part = *parts_[part_in_memory_];
         load(part);
         while (const RowBlock *rows = part.rows.next_block())
-            sift(*rows, pass);
+            sift(rows->rows(), pass);
         unchanged += finish_part(nominate);
     }
     entries_.release();

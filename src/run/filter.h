@@ -22,7 +22,7 @@ public:
     // After the last stored row.
     void seal();
 
-    void sift(const RowBlock &rows, SourceCandidate pass);
+    void sift(PackedRows rows, SourceCandidate pass);
     // After the last source row. Nominates the stored rows that share a key hash with a source candidate, and those in
     // scope that no source row reached. Returns how many rows were unchanged.
     int64 finish(SourceCandidate pass, StoredCandidate nominate);

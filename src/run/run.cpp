@@ -2,7 +2,7 @@
 
 #include "base/settings.h"
 #include "query/fragments.h"
-#include "run/converter.h"
+
 #include "run/events.h"
 #include "run/matcher.h"
 #include "table/companion.h"
@@ -60,25 +60,36 @@ void check_guard(const RunState &run) {
             errhint("Use missing => 'keep' if the source is a partial batch, or max_missing => 1 if this is meant."));
 }
 
-// `sink` takes the converted rows, and perhaps whole tuples.
-template <typename Sink>
-void read_source(const RunState &run, Source &source, Converter &converter, Sink &sink) {
+Packing source_packing(const Table &table, const Source &source, const ColumnPlan &plan, bool skip_nulls) {
+    const size_t order_width = table.order.columns().size();
+    Packing packing;
+    packing.rule = {.table = table.oid,
+                    .key_width = table.key.columns().size(),
+                    .order_width = order_width,
+                    .required_order = table.registration.event_time ? order_width : size_t{table.has_order()},
+                    .skip_nulls = skip_nulls,
+                    .mark_position = source.delete_when_position(),
+                    .mark_deletes = true};
+    for (const int column : plan.key_first)
+        packing.columns.push({column, plan.position_in_source[column], Toast::fetch});
+    return packing;
+}
+
+// Tags each row with its place in the source.
+void read_source(const RunState &run, Source &source, Packer &packer, BlockHandler handle) {
     // Workers deliver rows in no order, and meanwhile the scope and the policies would run in parallel mode.
     const bool in_parallel = run.arguments.duplicates != Duplicates::last && !run.arguments.scope &&
-                             !run.target.relation->rd_rel->relrowsecurity && converter.is_parallel_safe();
+                             !run.target.relation->rd_rel->relrowsecurity;
     Progress &progress = run.target.progress;
     progress.enter(Phase::reading);
-    const auto handle = [&](TupleTableSlot *slot) {
-        progress.count_read();
-        if constexpr (std::is_same_v<Sink, Candidates>) {
-            if (HeapTuple tuple = sink.takes_tuples() ? converter.verbatim_tuple(slot) : nullptr)
-                return sink.add(tuple, converter.identify(slot), progress.rows_read());
+    const bool shared = source.read(packer, in_parallel, [&](PackedRows rows) {
+        for (PackedRow &row : rows) {
+            progress.count_read();
+            row.tag = progress.rows_read();
         }
-        const Row input = row_of(slot);
-        const bool deletes = source.is_delete(input);
-        sink.add(converter.convert(input, deletes), progress.rows_read(), deletes ? is_delete : RowFlag{});
-    };
-    with_reworded_error([&] { source.read(in_parallel, handle); }, [&](ErrorData &error) { converter.explain(error); });
+        handle(rows);
+    });
+    progress.read_in_parallel = shared;
 }
 
 void merge_into(Target &target, const RunArguments &arguments, Missing missing, Source &source,
@@ -93,20 +104,20 @@ void merge_into(Target &target, const RunArguments &arguments, Missing missing, 
     stored_columns.append(columns.key_first);
     stored_columns.append(columns.carried);
     stored_columns.append(table.layout.columns({valid_from_role, valid_to_role, version_role}));
-    Converter converter(table, source, columns, arguments.skip_nulls);
-    const RowCodec source_codec(table.shape, columns.key_first, Toast::fetch, converter.verbatim_layout());
+    Packer packer(table.shape, source.descriptor(), source_packing(table, source, columns, arguments.skip_nulls));
     const RowCodec stored_codec(table.shape, stored_columns, Toast::keep);
     ChangeSet changes(target, {logged.id, columns.provided, columns.carried, results, arguments.dry_run});
-    RunState run = {arguments, missing, target, table, columns, source_codec, stored_codec, logged, changes};
+    RunState run = {arguments,        missing,        target,       table,  columns,
+                    packer.packing(), packer.codec(), stored_codec, logged, changes};
 
     if (table.registration.event_time) {
         require_companion(table);
         Events events(run);
-        read_source(run, source, converter, events);
+        read_source(run, source, packer, [&](PackedRows rows) { events.add(rows); });
         events.splice();
     } else {
         Candidates candidates(run);
-        read_source(run, source, converter, candidates);
+        read_source(run, source, packer, [&](PackedRows rows) { candidates.add(rows); });
         candidates.finish();
         match(run, candidates);
         check_guard(run);
@@ -122,8 +133,8 @@ void merge_into(Target &target, const RunArguments &arguments, Missing missing, 
 }
 
 Source open_source(const RunArguments &arguments) {
-    std::optional<Source> source;
-    with_reworded_error([&] { source.emplace(arguments); },
+    const Source *source = nullptr;
+    with_reworded_error([&] { source = make<Source>(arguments); },
                         [](ErrorData &error) {
                             if (error.sqlerrcode == ERRCODE_SYNTAX_ERROR && error.internalpos == 1 && !error.hint)
                                 error.hint = pstrdup(

@@ -7,9 +7,9 @@
 namespace mh {
 
 enum RowFlag : uint64 {
-    is_delete = 1,  // a source row that meets delete_when, or a remembered delete
-    in_scope = 2,   // a stored row that is missing unless the source has its key
-    echoed = 4,     // a stored row that the source has too, as the first row of its key; that row was dropped
+    is_delete = marked,  // a source row that meets delete_when, or a remembered delete
+    in_scope = 2,        // a stored row that is missing unless the source has its key
+    echoed = 4,          // a stored row that the source has too, as the first row of its key; that row was dropped
 };
 
 struct RunState {
@@ -18,6 +18,7 @@ struct RunState {
     Target &target;
     const Table &table;
     const ColumnPlan &columns;
+    const Packing &source_packing;
     const RowCodec &source_codec;  // of columns.key_first
     const RowCodec &stored_codec;  // the same, then the carried columns, the period and the version
     LoggedRun &logged;

@@ -1,6 +1,7 @@
 // The caller's source: checked and described first, then read once.
 #pragma once
 
+#include "read/reader.h"
 #include "run/arguments.h"
 
 namespace mh {
@@ -14,13 +15,13 @@ public:
     const FormData_pg_attribute &operator[](int position) const { return *TupleDescAttr(descriptor_, position); }
     const char *name(int position) const { return NameStr((*this)[position].attname); }
     bool is_read_by_delete_when(int position) const { return contains(read_by_delete_when_, position); }
-    // For messages: (id)=(1), in the source's own types.
-    const char *show(Columns positions, const Row &row) const { return Shape(descriptor_).show(positions, row); }
+    // After the columns comes the value of delete_when, if there is one.
+    TupleDesc descriptor() const { return descriptor_; }
+    int delete_when_position() const { return has_delete_when_ ? width_ : no_column; }
 
-    bool has_delete_when() const { return has_delete_when_; }
-    // Whether delete_when holds for a row that read() gave.
-    bool is_delete(const Row &row) const { return has_delete_when_ && DatumGetBool(row.values[width_]); }
-    void read(bool in_parallel, SlotHandler handle) { statement_.in_parallel(in_parallel).read_slots(handle); }
+    bool read(Packer &packer, bool in_parallel, BlockHandler handle) {
+        return read_packed(statement_, packer, in_parallel, handle);
+    }
 
 private:
     bool has_delete_when_;

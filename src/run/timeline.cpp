@@ -12,6 +12,7 @@ struct Point {
     bool is_new = false;
 
     bool is_version() const { return packed && !(packed->flags & is_delete); }
+    Location location() const { return packed ? packed->tag : 0; }
 };
 
 class Timeline {
@@ -34,7 +35,7 @@ public:
             insert_previous(std::min(known_end_, moment), expires);
         } else if (point.is_new && alive) {
             layout_.set_end(ending_, moment, run_.logged.id);
-            run_.changes.set_end(ending_, previous_.packed->tag,
+            run_.changes.set_end(ending_, previous_.location(),
                                  expires ? reported_as(Action::expired) : uint64{silent});
         }
 
@@ -62,13 +63,13 @@ private:
         insert_flags_ = run_.count(alive ? Action::updated : Action::inserted);
         if (alive && previous_.is_new)
             insert_flags_ |= replaces_previous_insert;
-        predecessor_ = alive ? previous_.packed->tag : 0;
+        predecessor_ = alive ? previous_.location() : 0;
     }
 
     // For two points at the same position.
     bool repeats_previous(const Point &point) const {
         if (!point.is_new)
-            return point.packed->tag == previous_.packed->tag;
+            return point.location() == previous_.location();
         const auto same = [&](int column) { return table_.content.same(column, point.row, previous_.row); };
         if (point.is_version() != previous_.is_version() ||
             (point.is_version() && !std::ranges::all_of(run_.columns.provided, same)))

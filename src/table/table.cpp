@@ -104,7 +104,7 @@ Table::Table(Relation relation, const Registration &registered, int misfit_sqlst
       registration(checked(shape, registered, misfit)),
       layout(shape, registration, misfit),
       key(shape, registration.key),
-      key_hash(shape, registration.key),
+      hashes_keys(RowHash(shape, registration.key).possible()),
       order(shape, order_columns(registration)),
       content(shape),
       plans(make<PlanCache>()) {

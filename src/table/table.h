@@ -39,7 +39,7 @@ struct Table {
     Registration registration;
     Layout layout;
     RowOrder key;
-    RowHash key_hash;
+    bool hashes_keys;
     RowOrder order;  // order_column, then tiebreak_column
     TimeType order_time;
     ContentRule content;

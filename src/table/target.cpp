@@ -90,26 +90,19 @@ size_t Target::partition_number(Oid partition) {
     return last_located_;
 }
 
-Location Target::locate(const Row &result, int first) {
-    const auto *ctid = reinterpret_cast<const ItemPointerData *>(DatumGetPointer(result.values[first]));
-    const size_t partition = table.partitioned ? partition_number(DatumGetObjectId(result.values[first + 1])) : 0;
-    return static_cast<Location>(ItemPointerGetBlockNumberNoCheck(ctid)) << 32 |
-           static_cast<Location>(ItemPointerGetOffsetNumberNoCheck(ctid)) << 16 | partition;
-}
-
 void Target::read(Statement &statement, Columns columns, FunctionRef<void(const Row &, Location, const Row &)> handle) {
     const Row row = table.shape.new_row();
     const int first = location_width();
     with_snapshot(snapshot, [&] {
         statement.read([&](const Row &result) {
             row.scatter(columns, result, first);
-            handle(row, locate(result, 0), result);
+            handle(row, locate(location_of(result.values[0]), DatumGetObjectId(result.values[first - 1])), result);
         });
     });
 }
 
 TupleTableSlot *Target::load(Location location, Snapshot visible_to) {
-    Partition &partition = partitions_[location & 0xffff];
+    Partition &partition = partitions_[partition_number_of(location)];
     if (!partition.slot)
         partition.slot = in_context(owner_, [&] { return table_slot_create(partition.relation, nullptr); });
     // One pinned page at a time, however many partitions there are.
@@ -126,7 +119,7 @@ const Row &Target::fetch(Location location) {
     TupleTableSlot *slot = load(location, SnapshotAny);
     if (!slot)
         elog(ERROR, "a row of table \"%s\" vanished", table.name);
-    const AttrMap *map = partitions_[location & 0xffff].map;
+    const AttrMap *map = partitions_[partition_number_of(location)].map;
     if (!map)
         return fetched_ = row_of(slot);
     const Row stored = row_of(slot);
@@ -139,8 +132,9 @@ const Row &Target::fetch(Location location) {
 void Target::lock(Location location) {
     ItemPointerData ctid = ctid_of(location);
     TM_FailureData failure;
-    if (table_tuple_lock(partitions_[location & 0xffff].relation, &ctid, snapshot, load(location, SnapshotAny),
-                         GetCurrentCommandId(true), LockTupleExclusive, LockWaitBlock, 0, &failure) != TM_Ok)
+    if (table_tuple_lock(partitions_[partition_number_of(location)].relation, &ctid, snapshot,
+                         load(location, SnapshotAny), GetCurrentCommandId(true), LockTupleExclusive, LockWaitBlock, 0,
+                         &failure) != TM_Ok)
         raise_concurrent_update(table);
 }
 

@@ -3,18 +3,10 @@
 
 #include "base/progress.h"
 #include "catalog/run_log.h"
+#include "rows/location.h"
 #include "table/table.h"
 
 namespace mh {
-
-// Where a stored row is: its ctid, then the number that the Target gave its partition. Sorts in physical order.
-using Location = uint64;
-
-inline ItemPointerData ctid_of(Location location) {
-    ItemPointerData ctid;
-    ItemPointerSet(&ctid, static_cast<BlockNumber>(location >> 32), static_cast<OffsetNumber>(location >> 16));
-    return ctid;
-}
 
 // A part of maintenance_work_mem, in bytes.
 inline size_t memory_share(size_t sixteenths) { return static_cast<size_t>(maintenance_work_mem) * 64 * sixteenths; }
@@ -26,11 +18,16 @@ public:
     // With `writing`, the caller has the table's turn. The transaction's snapshot is active during `body`.
     static void open(Oid table, bool writing, Progress &progress, FunctionRef<void(Target &)> body);
 
-    // The select list that locate() reads, from position `first` of a result.
+    // The select list that gives a row's address.
     const char *location_sql() const { return table.partitioned ? "ctid, tableoid" : "ctid"; }
     int location_width() const { return table.partitioned ? 2 : 1; }
-    Location locate(const Row &result, int first);
-    Oid partition_of(Location location) const { return RelationGetRelid(partitions_[location & 0xffff].relation); }
+    // `partition` is not read unless the table is partitioned.
+    Location locate(Location ctid, Oid partition) {
+        return table.partitioned ? ctid | partition_number(partition) : ctid;
+    }
+    Oid partition_of(Location location) const {
+        return RelationGetRelid(partitions_[partition_number_of(location)].relation);
+    }
 
     // Runs `statement`, which selects location_sql() and then `columns`, and perhaps more, which `result` holds.
     void read(Statement &statement, Columns columns,

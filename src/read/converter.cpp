@@ -1,4 +1,4 @@
-#include "run/converter.h"
+#include "read/converter.h"
 
 namespace mh {
 namespace {
@@ -45,30 +45,24 @@ bool is_parallel_unsafe(Node *expression) {
 
 }  // namespace
 
-Converter::Converter(const Table &table, const Source &source, const ColumnPlan &plan, bool skip_nulls)
-    : table_(table),
-      source_(source),
-      identifying_steps_(table.key.columns().size() + table.order.columns().size()),
-      row_(table.shape.new_row()) {
-    for (const int column : plan.key_first) {
-        const int position = plan.position_in_source[column];
+Converter::Converter(const Shape &shape, TupleDesc input, const Packing &packing)
+    : row(shape.new_row()),
+      shape_(shape),
+      input_descriptor_(input),
+      rule_(packing.rule),
+      identifying_steps_(rule_.key_width + rule_.order_width) {
+    for (const auto &[column, position, toast] : packing.columns) {
         // A NULL that stands for the stored value must not meet a NOT NULL domain.
-        const bool keeps_null = skip_nulls && steps_.size() >= table.key.columns().size();
+        const bool keeps_null = rule_.skip_nulls && steps_.size() >= rule_.key_width;
         steps_.push({column, position, plan_cast(column, position), keeps_null});
         if (steps_.size() <= identifying_steps_)
             identifying_width_ = std::max(identifying_width_, position + 1);
     }
-    if (static_cast<int>(steps_.size()) != source.width() || source.has_delete_when() ||
-        std::ranges::any_of(steps_, &Step::cast))
-        return;
-    verbatim_layout_.resize(steps_.size());
-    for (const Step &step : steps_)
-        verbatim_layout_[step.position] = step.column;
 }
 
 ExprState *Converter::plan_cast(int column, int position) {
-    const auto &from = source_[position];
-    const auto &to = table_.shape[column];
+    const auto &from = *TupleDescAttr(input_descriptor_, position);
+    const auto &to = shape_[column];
     if (from.atttypid == to.atttypid && (to.atttypmod < 0 || to.atttypmod == from.atttypmod))
         return nullptr;
 
@@ -84,7 +78,7 @@ ExprState *Converter::plan_cast(int column, int position) {
         cast = assign(parse_as(input, to), to);
     if (!cast)
         ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-                errmsg("column \"%s\" is of type %s but the source's is of type %s", table_.shape.name(column),
+                errmsg("column \"%s\" is of type %s but the source's is of type %s", shape_.name(column),
                        format_type_be(to.atttypid), format_type_be(from.atttypid)),
                 errhint("Cast it in the source query."));
     if (IsA(cast, RelabelType) && castNode(RelabelType, cast)->arg == reinterpret_cast<Expr *>(input))
@@ -97,34 +91,22 @@ ExprState *Converter::plan_cast(int column, int position) {
     return ExecInitExpr(expression_planner(reinterpret_cast<Expr *>(cast)), nullptr);
 }
 
-HeapTuple Converter::verbatim_tuple(TupleTableSlot *slot) const {
-    const auto width = static_cast<int>(verbatim_layout_.size());
-    if (!TTS_IS_BUFFERTUPLE(slot) || slot->tts_tupleDescriptor->natts != width)
-        return nullptr;
-    HeapTuple tuple = reinterpret_cast<BufferHeapTupleTableSlot *>(slot)->base.tuple;
-    return tuple && static_cast<int>(HeapTupleHeaderGetNatts(tuple->t_data)) == width && !HeapTupleHasExternal(tuple)
-               ? tuple
-               : nullptr;
-}
-
-const Row &Converter::identify(TupleTableSlot *slot) {
+void Converter::identify(TupleTableSlot *slot) {
     slot_getsomeattrs(slot, identifying_width_);
     take({steps_.begin(), identifying_steps_}, {slot->tts_values, slot->tts_isnull});
-    return row_;
 }
 
-const Row &Converter::convert(const Row &input, bool is_delete) {
+void Converter::convert(const Row &input, bool is_delete) {
     const std::span<const Step> steps = steps_;
     take(is_delete ? steps.first(identifying_steps_) : steps, input);
     if (is_delete)
         for (const Step &step : steps.subspan(identifying_steps_))
-            row_.set_null(step.column);
-    return row_;
+            row.set_null(step.column);
 }
 
 void Converter::take(std::span<const Step> steps, const Row &input) {
     const Row from = input_ = input;
-    const Row to = row_;
+    const Row to = row;
     for (const Step &step : steps) {
         to.copy(step.column, from, step.position);
         if (!step.cast || (step.keeps_null && from.nulls[step.position]))
@@ -135,31 +117,31 @@ void Converter::take(std::span<const Step> steps, const Row &input) {
         to.values[step.column] = ExecEvalExpr(step.cast, context_, &to.nulls[step.column]);
         converting_ = nullptr;
     }
-    if (table_.has_order())
-        check_order();
+    for (size_t part = 0; part < rule_.required_order; ++part)
+        if (to.nulls[steps_[rule_.key_width + part].column])
+            raise_null_order(part);
 }
 
-void Converter::check_order() const {
-    const Columns order = table_.order.columns();
-    for (const int column : table_.registration.event_time ? order : order.first(1))
-        if (row_.nulls[column])
-            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                    errmsg("source has NULL in %s \"%s\"", column == order[0] ? "order_column" : "tiebreak_column",
-                           table_.shape.name(column)),
-                    errdetail("The row has key %s.", table_.show_key(row_)),
-                    errhint("Give each row a value there, for example with coalesce()."));
+// The key's columns in the table, or its positions in the input.
+Array<int> Converter::key(int Step::*side) const {
+    Array<int> found;
+    for (size_t part = 0; part < rule_.key_width; ++part)
+        found.push(steps_[part].*side);
+    return found;
 }
 
-const char *Converter::input_key() const {
-    Array<int> positions;
-    for (size_t part = 0; part < table_.key.columns().size(); ++part)
-        positions.push(steps_[part].position);
-    return source_.show(positions, input_);
+void Converter::raise_null_order(size_t part) const {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("source has NULL in %s \"%s\"", part == 0 ? "order_column" : "tiebreak_column",
+                   shape_.name(steps_[rule_.key_width + part].column)),
+            errdetail("The row has key %s.", shape_.show(key(&Step::column), row)),
+            errhint("Give each row a value there, for example with coalesce()."));
 }
 
 void Converter::explain(ErrorData &error) const {
     if (converting_)
-        blame_value(error, table_.shape.name(converting_->column), input_key());
+        blame_value(error, shape_.name(converting_->column),
+                    Shape(input_descriptor_).show(key(&Step::position), input_));
 }
 
 void blame_value(ErrorData &error, const char *column, const char *key) {

@@ -1,0 +1,39 @@
+// Converts and packs a statement's rows, and hashes their keys: the work on each row that parallel workers can share.
+#pragma once
+
+#include "read/converter.h"
+#include "rows/order.h"
+
+namespace mh {
+
+class Packer {
+public:
+    // `input` describes the statement's rows.
+    Packer(const Shape &shape, TupleDesc input, const Packing &packing);
+
+    const Packing &packing() const { return packing_; }
+    // It lays the values out in the statement's order, so that a stored tuple can be copied whole.
+    const RowCodec &codec() const { return codec_; }
+    bool is_parallel_safe() const { return converter_.is_parallel_safe() && key_hash_.is_parallel_safe(); }
+
+    // Adds a row to `block`. True if the block is worth handing on: soon at first, so that a slow source shows
+    // progress.
+    bool pack(TupleTableSlot *slot);
+    RowBlock block;
+
+    // Errors of `body` that come from converting a value get its column and key.
+    void explaining_errors(Block body) const;
+
+private:
+    HeapTuple verbatim_tuple(TupleTableSlot *slot) const;
+    PackedRow &pack_values(const Row &input);
+
+    Packing packing_;
+    Converter converter_;
+    RowCodec codec_;
+    RowHash key_hash_;
+    bool takes_tuples_;
+    size_t block_rows_ = 1;
+};
+
+}  // namespace mh
