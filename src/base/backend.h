@@ -2,6 +2,8 @@
 #pragma once
 
 // Standard headers come first: port.h redefines printf and its kin.
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>

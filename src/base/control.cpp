@@ -68,4 +68,6 @@ void rolled_back(Block body) {
     roll_back();
 }
 
+int spare_cores() { return static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) - 1; }
+
 }  // namespace mh

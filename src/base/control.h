@@ -22,4 +22,7 @@ void without_forced_row_security(Block body);
 
 void rolled_back(Block body);
 
+// The machine's cores, less the one that this process uses.
+int spare_cores();
+
 }  // namespace mh

@@ -59,10 +59,8 @@ bool Packer::pack(TupleTableSlot *slot) {
     if (key_hash_.possible())
         packed.key_hash = key_hash_(converter_.row);
 
-    // Several blocks must fit into a worker's queue, which has 64 kB.
-    constexpr size_t most_bytes = size_t{12} * 1024;
     constexpr size_t most_rows = 128;
-    if (block.count() < block_rows_ && block.size() < most_bytes)
+    if (block.count() < block_rows_ && block.size() < block_bytes)
         return false;
     block_rows_ = std::min(most_rows, 2 * block_rows_);
     return true;

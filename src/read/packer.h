@@ -8,6 +8,9 @@ namespace mh {
 
 class Packer {
 public:
+    // Several blocks must fit into a worker's queue, which has 64 kB.
+    static constexpr size_t block_bytes = size_t{12} * 1024;
+
     // `input` describes the statement's rows.
     Packer(const Shape &shape, TupleDesc input, const Packing &packing);
 

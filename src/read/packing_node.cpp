@@ -112,6 +112,10 @@ bool insert_packing_node(PlannedStmt &plan, const Packing &packing) {
     if (!IsA(gather, Gather) || castNode(Gather, gather)->initParam || !only_gathers(*gather))
         return false;
 
+    // The leader has work that it cannot share, so it needs a core to itself.
+    int &workers = castNode(Gather, gather)->num_workers;
+    workers = std::min(workers, std::max(spare_cores(), 1));
+
     CustomScan *node = makeNode(CustomScan);
     Plan &common = node->scan.plan;
     outerPlan(&common) = std::exchange(outerPlan(gather), &common);
@@ -128,6 +132,9 @@ bool insert_packing_node(PlannedStmt &plan, const Packing &packing) {
 
 PackedRows packed_rows_of(TupleTableSlot *slot) {
     char *block = DatumGetPointer(row_of(slot).values[0]);
+    // It may be in another core's cache, and walking from row to row would wait for each in turn.
+    for (size_t line = 0; line < std::min<size_t>(VARSIZE(block), Packer::block_bytes); line += 64)
+        __builtin_prefetch(block + line, 1);
     return {block + block_header, VARSIZE(block) - block_header};
 }
 
