@@ -10,6 +10,7 @@
 #include "run/run.h"
 #include "table/ddl_events.h"
 #include "table/register.h"
+#include "write/index_workers.h"
 
 using namespace mh;
 
@@ -58,6 +59,9 @@ void _PG_init() {             // NOLINT(bugprone-reserved-identifier)
     settings::define();
     register_packing_node();
 }
+
+PGDLLEXPORT void merge_history_index_worker(dsm_segment *segment, shm_toc *contents);
+void merge_history_index_worker(dsm_segment *segment, shm_toc *contents) { maintain_indexes(segment, contents); }
 
 SQL_FUNCTION(register) {
     Call call(fcinfo);

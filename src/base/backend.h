@@ -26,11 +26,13 @@ extern "C" {
 #include "access/hio.h"
 #include "access/htup_details.h"
 #include "access/nbtree.h"
+#include "access/parallel.h"
 #include "access/relation.h"
 #include "access/sysattr.h"
 #include "access/table.h"
 #include "access/tableam.h"
 #include "access/xact.h"
+#include "access/xlog.h"
 #include "catalog/dependency.h"
 #include "catalog/index.h"
 #include "catalog/indexing.h"
@@ -80,6 +82,8 @@ extern "C" {
 #include "storage/buffile.h"
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
+#include "storage/proc.h"
+#include "storage/shm_mq.h"
 #include "tcop/utility.h"
 #include "utils/acl.h"
 #include "utils/array.h"
@@ -172,8 +176,8 @@ inline void insert_index_entries(ResultRelInfo *table, TupleTableSlot *slot, ESt
 #endif
 }
 
-// Replaces a row and makes the index entries that the new one needs.
-inline TM_Result update_row(ResultRelInfo *table, ItemPointer old, TupleTableSlot *slot, EState *state) {
+// Replaces a row and makes the index entries that the new one needs. `moved` tells whether every index needed one.
+inline TM_Result update_row(ResultRelInfo *table, ItemPointer old, TupleTableSlot *slot, EState *state, bool &moved) {
     TM_FailureData failure;
     LockTupleMode lock_mode;
 #if PG_VERSION_NUM >= 160000
@@ -185,9 +189,11 @@ inline TM_Result update_row(ResultRelInfo *table, ItemPointer old, TupleTableSlo
         table_tuple_update(table->ri_RelationDesc, old, slot, state->es_output_cid, state->es_snapshot, InvalidSnapshot,
                            true, &failure, &lock_mode, &indexes);
 #if PG_VERSION_NUM >= 160000
+    moved = indexes == TU_All;
     if (result == TM_Ok && indexes != TU_None)
         insert_index_entries(table, slot, state, indexes == TU_Summarizing);
 #else
+    moved = indexes;
     if (result == TM_Ok && indexes)
         insert_index_entries(table, slot, state);
 #endif

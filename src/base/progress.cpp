@@ -66,6 +66,8 @@ void Progress::explain(const char *table, int64 run) {
         work.push("spilled to temporary files");
     if (writer)
         work.push(psprintf("%s %s", counted("wrote", written_, "row"), writer));
+    if (indexed_in_parallel)
+        work.push("indexed them in parallel");
     Array<const char *> times;
     for (size_t phase = 0; phase < phase_names.size(); ++phase)
         times.push(psprintf("%s %.1f ms", phase_names[phase], static_cast<double>(microseconds_[phase]) / 1000));

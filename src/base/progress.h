@@ -25,6 +25,7 @@ public:
     bool read_in_parallel = false;
     bool scanned = false;
     bool scanned_in_parallel = false;
+    bool indexed_in_parallel = false;
     bool spilled = false;
     const char *writer = nullptr;
 

@@ -109,6 +109,12 @@ void refuse_source() {
                     "without INTO, FOR UPDATE or a data-modifying WITH."));
 }
 
+bool is_parallel_safe(void *expression) {
+    Query *query = makeNode(Query);
+    query->targetList = lappend(NIL, expression);
+    return max_parallel_hazard(query) == PROPARALLEL_SAFE;
+}
+
 Expr *parse_condition(const char *sql, FunctionRef<Node *(const char *)> column, std::span<Node *const> parameters) {
     ConditionNames names = {column, parameters};
     ParseState *state = make_parsestate(nullptr);

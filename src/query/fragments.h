@@ -20,6 +20,9 @@ const char *source_as_from_item(const char *source);
 void check_single_select(const RawStmt *statement);
 [[noreturn]] void refuse_source();
 
+// For an expression, a list of them, or null.
+bool is_parallel_safe(void *expression);
+
 // `column` supplies what each name in `sql` stands for, and `parameters` are $1, $2 ...
 Expr *parse_condition(const char *sql, FunctionRef<Node *(const char *name)> column,
                       std::span<Node *const> parameters = {});

@@ -1,5 +1,7 @@
 #include "read/converter.h"
 
+#include "query/fragments.h"
+
 namespace mh {
 namespace {
 
@@ -35,12 +37,6 @@ Node *parse_as(Node *value, const FormData_pg_attribute &column) {
                          constant(INT4OID, Int32GetDatum(modifier))});
     return reinterpret_cast<Node *>(
         makeRelabelType(reinterpret_cast<Expr *>(parsed), type, modifier, InvalidOid, COERCE_IMPLICIT_CAST));
-}
-
-bool is_parallel_unsafe(Node *expression) {
-    Query *query = makeNode(Query);
-    query->targetList = lappend(NIL, expression);
-    return max_parallel_hazard(query) != PROPARALLEL_SAFE;
 }
 
 }  // namespace
@@ -85,7 +81,7 @@ ExprState *Converter::plan_cast(int column, int position) {
         return nullptr;
 
     assign_expr_collations(nullptr, cast);
-    parallel_safe_ = parallel_safe_ && !is_parallel_unsafe(cast);
+    parallel_safe_ = parallel_safe_ && mh::is_parallel_safe(cast);
     if (!context_)
         context_ = CreateStandaloneExprContext();
     return ExecInitExpr(expression_planner(reinterpret_cast<Expr *>(cast)), nullptr);

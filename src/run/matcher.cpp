@@ -65,8 +65,11 @@ public:
           source_(table_, run.source_codec, candidates.incoming),
           stored_(table_, run.stored_codec, candidates.stored) {
         // With no stored candidate nothing is missing, so the guard has nothing to refuse.
-        if (!stored_.packed && !(looks_up_current_ && table_.indexes.keys_can_collide))
-            run.changes.allow_early_writes();
+        if (stored_.packed || (looks_up_current_ && table_.indexes.keys_can_collide))
+            return;
+        // Skipped NULLs are shown to their domains, whose checks may not run in parallel mode.
+        const bool only_inserts = !looks_up_current_ && !looks_up_last_ && !run.arguments.skip_nulls;
+        run.changes.allow_early_writes(only_inserts ? candidates.incoming.count() : 0);
     }
 
     void match_all() {
@@ -203,7 +206,7 @@ private:
 }  // namespace
 
 void match(RunState &run, Candidates &candidates) {
-    Matcher(run, candidates).match_all();
+    run.changes.explaining_errors([&] { Matcher(run, candidates).match_all(); });
     run.target.progress.spilled |= candidates.incoming.spilled() || candidates.stored.spilled();
 }
 

@@ -41,19 +41,23 @@ public:
 
     // Where the writer allows, write_so_far() then writes a few changes at a time, while their pages are in the
     // processor's cache. For a caller whose changes can go in any order of keys.
-    void allow_early_writes();
+    // If `only_inserts` is not 0, about so many inserts and nothing else will come, and parallel mode may begin.
+    void allow_early_writes(int64 only_inserts);
     bool writes_early() const { return writes_early_; }
     void write_so_far();
     void write();
+    // Says what an error of writing means. One of an early write can arrive at any time until write().
+    void explaining_errors(Block body) const;
 
 private:
+    DirectWriter &direct_writer();
     void write_directly();
     void write_steps(Writer writer);
     void write_step(Writer writer, CmdType operation, const RowCodec &codec, Columns assigned,
                     FunctionRef<const PackedRow *()> next);
     const Row &old_row(Location location);
     void report_written(const PackedRow &change, const Row &stored);
-    void reword(ErrorData &error) const;
+
     void blame_concurrent_insert(ErrorData &error) const;
 
     MemoryContext owner_ = CurrentMemoryContext;

@@ -1,6 +1,7 @@
 #include "write/direct_writer.h"
 
 #include "base/settings.h"
+#include "query/fragments.h"
 
 namespace mh {
 namespace {
@@ -52,7 +53,56 @@ DirectWriter::DirectWriter(Target &target)
     ExecOpenIndices(result_, false);
 }
 
+// All that this process may evaluate while it writes.
+List *DirectWriter::expressions_of_inserts(Columns provided) {
+    List *expressions = NIL;
+    for (const int column : target_.table.data_columns)
+        if (!contains(provided, column))
+            expressions = lappend(expressions, default_of(column).expression);
+    const TupleConstr *constraints = relation_->rd_att->constr;
+    for (int check = 0; constraints && check < constraints->num_check; ++check)
+        expressions = lappend(expressions, stringToNode(constraints->check[check].ccbin));
+    for (const IndexInfo *index : std::span(result_->ri_IndexRelationInfo, result_->ri_NumIndices))
+        expressions = list_concat(list_concat(expressions, index->ii_Expressions), index->ii_Predicate);
+    return expressions;
+}
+
+void DirectWriter::expect_inserts(int64 count, Columns provided) {
+    constexpr double rows_per_setup_cost = 4;
+    if (static_cast<double>(count) <= rows_per_setup_cost * parallel_setup_cost || spare_cores() == 0 ||
+        max_parallel_maintenance_workers == 0 || !IsUnderPostmaster || IsolationIsSerializable())
+        return;
+    // A volatile function could read the table through an index that lags behind.
+    List *expressions = expressions_of_inserts(provided);
+    if (contain_volatile_functions_not_nextval(reinterpret_cast<Node *>(expressions)))
+        return;
+    inserts_in_parallel_mode_ = is_parallel_safe(expressions);
+
+    Array<Oid> indexes;
+    Array<IndexInfo *> handed_over;
+    for (int position = 0; position < std::min<int>(result_->ri_NumIndices, IndexEntries::most_indexes); ++position) {
+        Relation index = result_->ri_IndexRelationDescs[position];
+        IndexInfo *info = result_->ri_IndexRelationInfo[position];
+        // Other unique indexes must see each row when it is written, as updates can change their columns.
+        if ((info->ii_Unique && RelationGetRelid(index) != target_.table.indexes.current) ||
+            !worker_can_maintain(index, *info))
+            continue;
+        indexes.push(RelationGetRelid(index));
+        handed_over.push(info);
+    }
+    // Otherwise one worker would only work in our place.
+    if (indexes.size() < (inserts_in_parallel_mode_ ? 1 : 2))
+        return;
+    for (IndexInfo *info : handed_over)
+        info->ii_ReadyForInserts = false;
+    workers_ = make<IndexWorkers>(relation_, indexes, memory_share(1));
+}
+
 void DirectWriter::close() const {
+    if (workers_) {
+        target_.progress.indexed_in_parallel = workers_->finish();
+        CommandCounterIncrement();
+    }
     if (bulk_)
         FreeBulkInsertState(bulk_);
     ExecCloseIndices(result_);
@@ -69,7 +119,8 @@ void DirectWriter::write(const WriteStep &step) {
         update_all(step);
     else
         delete_all(step);
-    CommandCounterIncrement();
+    if (!IsInParallelMode())
+        CommandCounterIncrement();
 }
 
 void DirectWriter::delete_all(const WriteStep &step) {
@@ -78,7 +129,7 @@ void DirectWriter::delete_all(const WriteStep &step) {
         TM_FailureData failure;
         check(table_tuple_delete(relation_, &ctid, state_->es_output_cid, state_->es_snapshot, InvalidSnapshot, true,
                                  &failure, false));
-        target_.progress.count_written();
+        count_written();
     }
 }
 
@@ -96,7 +147,10 @@ void DirectWriter::update_all(const WriteStep &step) {
             row.copy(step.assigned, given_);
             form(updated);
             ItemPointerData ctid = ctid_of(packed->tag);
-            check(compat::update_row(result_, &ctid, updated, state_));
+            bool moved = false;
+            check(compat::update_row(result_, &ctid, updated, state_, moved));
+            if (moved && workers_)
+                workers_->add(updated, state_);
             finish(step, *packed, updated);
         });
 }
@@ -109,9 +163,11 @@ void DirectWriter::insert_all(const WriteStep &step) {
             continue;
         defaulted_.push(column);
         // It must then find the rows before its own.
-        if (defaults_[column].may_read_table)
+        if (contain_volatile_functions_not_nextval(defaults_[column].expression))
             batch_bytes = 0;
     }
+    if (workers_ && inserts_in_parallel_mode_)
+        workers_->start();
     while (const PackedRow *packed = step.next()) {
         batch_.add(*packed);
         if (batch_.size() < batch_bytes)
@@ -141,6 +197,8 @@ void DirectWriter::insert_batch(const WriteStep &step) {
         number = 0;
         for (const PackedRow &packed : batch_) {
             compat::insert_index_entries(result_, slots_[number], state_);
+            if (workers_)
+                workers_->add(slots_[number], state_);
             finish(step, packed, slots_[number++]);
         }
     });
@@ -155,7 +213,7 @@ const DirectWriter::Default &DirectWriter::default_of(int column) {
         Node *value = build_column_default(relation_, column + 1);
         if (!value)
             value = checked_null(shape_[column]);
-        found.may_read_table = contain_volatile_functions_not_nextval(value);
+        found.expression = value;
         found.value = value ? ExecPrepareExpr(reinterpret_cast<Expr *>(value), state_) : nullptr;
     });
     return found;
@@ -178,12 +236,23 @@ void DirectWriter::form(TupleTableSlot *filled) const {
         ExecConstraints(result_, filled, state_);
 }
 
-void DirectWriter::finish(const WriteStep &step, const PackedRow &packed, TupleTableSlot *stored) const {
+void DirectWriter::finish(const WriteStep &step, const PackedRow &packed, TupleTableSlot *stored) {
     if (step.written)
         step.written(packed, {stored->tts_values, stored->tts_isnull});
     ExecClearTuple(stored);
     ResetPerTupleExprContext(state_);
+    count_written();
+}
+
+// The WAL writer wakes too seldom to keep up by itself, and this backend would write the log in its place.
+void DirectWriter::count_written() {
+    constexpr XLogRecPtr worth_a_write = XLogRecPtr{1024} * 1024;
     target_.progress.count_written();
+    if (XactLastRecEnd < announced_ + worth_a_write)
+        return;
+    if (announced_ != InvalidXLogRecPtr)
+        XLogSetAsyncXactLSN(XactLastRecEnd);
+    announced_ = XactLastRecEnd;
 }
 
 void DirectWriter::check(TM_Result result) const {

@@ -1,6 +1,7 @@
 // Writes through the table access method, as COPY does.
 #pragma once
 
+#include "write/index_workers.h"
 #include "write/writer.h"
 
 namespace mh {
@@ -13,16 +14,21 @@ class DirectWriter {
 public:
     explicit DirectWriter(Target &target);
 
+    // Before the first step, if no other will follow the inserts. They all assign `provided`. If they are many,
+    // parallel workers then take over some indexes, and the caller may be in parallel mode until close().
+    void expect_inserts(int64 count, Columns provided);
+
     void write(const WriteStep &step);
     void close() const;
 
 private:
     struct Default {
         bool prepared;
-        bool may_read_table;
+        Node *expression;
         ExprState *value;  // null for NULL
     };
 
+    List *expressions_of_inserts(Columns provided);
     void delete_all(const WriteStep &step);
     void update_all(const WriteStep &step);
     void insert_all(const WriteStep &step);
@@ -30,7 +36,8 @@ private:
     const Default &default_of(int column);
     TupleTableSlot *slot(size_t number);
     void form(TupleTableSlot *filled) const;
-    void finish(const WriteStep &step, const PackedRow &packed, TupleTableSlot *stored) const;
+    void finish(const WriteStep &step, const PackedRow &packed, TupleTableSlot *stored);
+    void count_written();
     void check(TM_Result result) const;
 
     Target &target_;
@@ -45,6 +52,9 @@ private:
     Array<int> defaulted_;
     Row given_;
     RowBlock batch_;
+    XLogRecPtr announced_ = InvalidXLogRecPtr;
+    IndexWorkers *workers_ = nullptr;
+    bool inserts_in_parallel_mode_ = false;
 };
 
 }  // namespace mh
