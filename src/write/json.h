@@ -1,4 +1,5 @@
-// Some columns of a row as a jsonb object, exactly as to_jsonb() gives them.
+// Some columns of a row as a jsonb object, exactly as to_jsonb() gives them. That function would look up each type and
+// sort the names again for every row.
 #pragma once
 
 #include "rows/row.h"
@@ -12,10 +13,17 @@ public:
     Datum operator()(const Row &row) const;
 
 private:
-    Array<int> columns_;
-    TupleDesc descriptor_;
-    Row fields_;
-    FmgrInfo *to_jsonb_;
+    struct Field {
+        int column;
+        Oid base_type;
+        FmgrInfo *to_jsonb;
+    };
+
+    static JsonbValue value_of(const Field &field, Datum datum);
+
+    // Both in jsonb's order.
+    Array<Field> fields_;
+    std::span<JsonbPair> pairs_;
 };
 
 }  // namespace mh
