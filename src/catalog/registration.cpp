@@ -71,7 +71,6 @@ Registration read(const OwnRow &row) {
     found.found_end = DatumGetTimestamp(row.values[field::found_end]);
     found.sealed_run = DatumGetInt64(row.values[field::sealed_run]);
     found.pruned_end = DatumGetTimestamp(row.values[field::pruned_end]);
-    found.written_by = row.written_by;
     return found;
 }
 
@@ -141,9 +140,17 @@ std::optional<Registration> find_registration(Oid target) {
     return found.empty() ? std::nullopt : std::optional(found[0]);
 }
 
+TransactionId writer_of_registration(Oid target) {
+    const OwnTable table(table_name, AccessShareLock);
+    TransactionId writer = InvalidTransactionId;
+    scan(table, target, SnapshotSelf, [&](const OwnRow &row) { writer = row.written_by; });
+    table.close();
+    return writer;
+}
+
 // Writers hold the table's turn or an exclusive lock on it, so SnapshotSelf is stable. It also takes no predicate
 // lock, which would tie the serializable transactions of unrelated tables together.
-void save_registration(const Registration &registration) {
+void touch_registration(const Registration &registration) {
     const OwnTable table(table_name, RowExclusiveLock);
     std::optional<ItemPointerData> previous;
     scan(table, registration.target, SnapshotSelf, [&](const OwnRow &row) { previous = row.position; });
@@ -152,6 +159,10 @@ void save_registration(const Registration &registration) {
     else
         table.insert(to_row(table, registration));
     table.close();
+}
+
+void save_registration(const Registration &registration) {
+    touch_registration(registration);
     // Renews every connection's description of the table, and the plans that hold as_of().
     CacheInvalidateRelcacheByRelid(registration.target);
     CommandCounterIncrement();

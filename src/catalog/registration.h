@@ -34,8 +34,6 @@ struct Registration {
     Timestamp found_end = DT_NOBEGIN;
     int64 sealed_run = 0;
     Timestamp pruned_end = DT_NOBEGIN;
-
-    TransactionId written_by = InvalidTransactionId;
 };
 
 // InvalidOid while the extension is being dropped.
@@ -45,7 +43,10 @@ Oid registration_table();
 // More than one only if another database's registrations were copied in. The caller has locked out register().
 Array<Registration> registrations_of(Oid target);
 std::optional<Registration> find_registration(Oid target);
+TransactionId writer_of_registration(Oid target);
 void save_registration(const Registration &registration);
+// For one that has not changed: makes this transaction its writer, and lets connections keep what they have cached.
+void touch_registration(const Registration &registration);
 // Removes the runs too. Returns the companions that were registered.
 Array<Oid> remove_registration(Oid target);
 

@@ -47,6 +47,7 @@ Row key_from_json(const Table &table, Jsonb *key) {
     RowBlock copy;
     Statement(psprintf("SELECT * FROM pg_catalog.jsonb_to_record($1) AS k (%s)", definitions))
         .with(JSONBOID, JsonbPGetDatum(key))
+        .planned_once(*table.plans)
         .read([&](const Row &result) {
             values.scatter(table.key.columns(), result, 0);
             codec.unpack(codec.pack(values, copy), values);

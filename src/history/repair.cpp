@@ -38,11 +38,14 @@ public:
         ++removed;
     }
 
-    // Saving the registration is also what makes a run with an older snapshot fail.
+    // Writing the registration is also what makes a run with an older snapshot fail.
     void finish() {
         foreign_keys_.check();
         changes.write();
-        save_registration(registration);
+        const bool changed = registration.sealed_run != table.registration.sealed_run ||
+                             registration.pruned_end != table.registration.pruned_end;
+        changed ? save_registration(registration) : touch_registration(registration);
+        CommandCounterIncrement();
     }
 
     Target &target;

@@ -46,7 +46,7 @@ Target::Target(const Table &described, Progress &shown)
 void Target::take_snapshot(bool writing) {
     Snapshot reading = GetActiveSnapshot();
     if (writing && IsolationUsesXactSnapshot()) {
-        if (is_hidden_from(reading, log.written_by) || is_hidden_from(reading, table.registration.written_by))
+        if (is_hidden_from(reading, log.written_by) || is_hidden_from(reading, writer_of_registration(table.oid)))
             raise_concurrent_change(table,
                                     "Another run on the table committed after this transaction's snapshot was taken.");
         // No index would stop us from doubling a row that was inserted before we locked writers out.
