@@ -135,9 +135,13 @@ void Converter::raise_null_order(size_t part) const {
 }
 
 void Converter::explain(ErrorData &error) const {
-    if (converting_)
-        blame_value(error, shape_.name(converting_->column),
-                    Shape(input_descriptor_).show(key(&Step::position), input_));
+    if (!converting_)
+        return;
+    // A plan's inner rows have no column names.
+    TupleDesc named = CreateTupleDescCopy(input_descriptor_);
+    for (const Step &step : steps_)
+        TupleDescAttr(named, step.position)->attname = shape_[step.column].attname;
+    blame_value(error, shape_.name(converting_->column), Shape(named).show(key(&Step::position), input_));
 }
 
 void blame_value(ErrorData &error, const char *column, const char *key) {

@@ -6,6 +6,7 @@ namespace {
 constexpr const char *node_name = "merge_history packing";
 // A block travels as a bytea. With so much before its rows it never gets a short header, which would misalign them.
 constexpr size_t block_header = 128;
+constexpr size_t from_worker_byte = VARHDRSZ;
 
 template <typename T>
 Const *bytes_constant(std::span<const T> items) {
@@ -59,6 +60,7 @@ TupleTableSlot *next_block(CustomScanState *node) {
     if (block.count() == 0)
         return result;
     SET_VARSIZE(block.rows().data, block.size());
+    block.rows().data[from_worker_byte] = IsParallelWorker();
     result->tts_values[0] = PointerGetDatum(block.rows().data);
     result->tts_isnull[0] = false;
     return ExecStoreVirtualTuple(result);
@@ -129,6 +131,8 @@ bool insert_packing_node(PlannedStmt &plan, const Packing &packing) {
     node->methods = &plan_methods;
     return true;
 }
+
+bool is_from_worker(TupleTableSlot *slot) { return DatumGetPointer(row_of(slot).values[0])[from_worker_byte]; }
 
 PackedRows packed_rows_of(TupleTableSlot *slot) {
     char *block = DatumGetPointer(row_of(slot).values[0]);

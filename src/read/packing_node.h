@@ -14,5 +14,6 @@ bool insert_packing_node(PlannedStmt &plan, const Packing &packing);
 
 // What a row of such a plan holds.
 PackedRows packed_rows_of(TupleTableSlot *slot);
+bool is_from_worker(TupleTableSlot *slot);
 
 }  // namespace mh

@@ -19,22 +19,25 @@ bool read_packed(Statement &statement, Packer &packer, bool in_parallel, BlockHa
     if (in_parallel && packer.is_parallel_safe())
         statement.in_parallel().planned_by(choose_plan);
 
+    bool shared_any = false;
     const auto hand_on = [&] {
         handle(packer.block.rows());
         packer.block.clear();
     };
     packer.explaining_errors([&] {
         statement.read_slots([&](TupleTableSlot *slot) {
-            if (workers_pack)
+            if (workers_pack) {
+                shared_any |= is_from_worker(slot);
                 handle(packed_rows_of(slot));
-            else if (packer.pack(slot))
+            } else if (packer.pack(slot)) {
                 hand_on();
+            }
         });
     });
     if (!packer.block.empty())
         hand_on();
     packer.block.release();
-    return workers_pack;
+    return shared_any;
 }
 
 }  // namespace mh

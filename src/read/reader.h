@@ -9,7 +9,7 @@ namespace mh {
 // The rows are the handler's to change, and good until it returns. It may run in parallel mode.
 using BlockHandler = FunctionRef<void(PackedRows)>;
 
-// With `in_parallel` the rows come in no order. Returns whether the plan had workers pack them.
+// With `in_parallel` the rows come in no order. Returns whether workers packed any.
 bool read_packed(Statement &statement, Packer &packer, bool in_parallel, BlockHandler handle);
 
 }  // namespace mh

@@ -69,7 +69,7 @@ List *DirectWriter::expressions_of_inserts(Columns provided) {
 
 void DirectWriter::expect_inserts(int64 count, Columns provided) {
     constexpr double rows_per_setup_cost = 4;
-    if (static_cast<double>(count) <= rows_per_setup_cost * parallel_setup_cost || spare_cores() == 0 ||
+    if (static_cast<double>(count) <= rows_per_setup_cost * parallel_setup_cost ||
         max_parallel_maintenance_workers == 0 || !IsUnderPostmaster || IsolationIsSerializable())
         return;
     // A volatile function could read the table through an index that lags behind.
