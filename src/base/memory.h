@@ -8,6 +8,9 @@ inline void *operator new(size_t size, MemoryContext owner) { return MemoryConte
 
 namespace mh {
 
+// A part of maintenance_work_mem, in bytes.
+inline size_t memory_share(size_t sixteenths) { return static_cast<size_t>(maintenance_work_mem) * 64 * sixteenths; }
+
 template <typename T, typename... Arguments>
 T *make(Arguments &&...arguments) {
     static_assert(std::is_trivially_destructible_v<T>);

@@ -1,6 +1,7 @@
 #include "history/verify.h"
 
-#include "rows/packed.h"
+#include "read/reader.h"
+#include "rows/sort.h"
 
 namespace mh {
 namespace {
@@ -90,19 +91,29 @@ void verify_history(Oid target, const ResultSet &results) {
     const Table &table = table_for_reading(target);
     Array<int> columns(table.key.columns());
     columns.append(table.layout.columns({valid_from_role}));
-    const char *order = table.shape.list(columns);
+    const size_t sorted_columns = columns.size();
     columns.append(table.layout.columns({valid_to_role}));
+    Packing packing = {{.table = table.oid, .mark_position = static_cast<int>(columns.size())}, {}};
+    for (const int column : columns)
+        packing.columns.push({column, static_cast<int>(packing.columns.size()), Toast::fetch});
+
+    Statement statement(psprintf("SELECT %s, (%s) IS TRUE FROM %s", table.shape.list(columns),
+                                 table.layout.current_sql(), table.sql_name));
+    Packer packer(table.shape, statement.simple().describe(), packing);
+    RowSort versions(table.shape, packer.codec(), sorted_columns, memory_share(16));
+    read_packed(statement, packer, true, [&](PackedRows rows) {
+        for (const PackedRow &row : rows)
+            versions.add(row);
+    });
 
     Verifier verifier(table, results);
     const Row version = table.shape.new_row();
-    Statement(psprintf("SELECT (%s) IS TRUE, %s FROM %s ORDER BY %s", table.layout.current_sql(),
-                       table.shape.list(columns), table.sql_name, order))
-        .simple()
-        .in_parallel()
-        .read([&](const Row &result) {
-            version.scatter(columns, result, 1);
-            verifier.check(version, DatumGetBool(result.values[0]));
-        });
+    const Scratch scratch;
+    while (const PackedRow *packed = versions.next()) {
+        CHECK_FOR_INTERRUPTS();
+        packer.codec().unpack(*packed, version);
+        scratch.use([&] { verifier.check(version, packed->flags == marked); });
+    }
     verifier.end_key();
 }
 

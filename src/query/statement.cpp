@@ -102,6 +102,10 @@ List *Statement::prepare() {
     return plan_sources(plan_);
 }
 
+TupleDesc Statement::describe() {
+    return CreateTupleDescCopy(static_cast<CachedPlanSource *>(linitial(prepare()))->resultDesc);
+}
+
 void Statement::check_only() {
     execute([] {});
 }

@@ -80,6 +80,8 @@ public:
     // Parses and analyses; the statement must then be run before any that was prepared earlier.
     List *prepare();
 
+    // The same, for a query's columns.
+    TupleDesc describe();
     // The same, only to raise its errors.
     void check_only();
 

@@ -32,8 +32,7 @@ void scan_packed(Target &target, std::span<const PackedColumn> columns, const ch
     const Array<int> selected = close_up(packing.columns);
     Statement statement(psprintf("SELECT %s, %s%s FROM %s WHERE %s", table.shape.list(selected), target.location_sql(),
                                  mark ? psprintf(", %s IS TRUE", mark) : "", table.sql_name, condition));
-    const auto *prepared = static_cast<CachedPlanSource *>(linitial(statement.with_texts(params).simple().prepare()));
-    Packer packer(table.shape, CreateTupleDescCopy(prepared->resultDesc), packing);
+    Packer packer(table.shape, statement.with_texts(params).simple().describe(), packing);
     const auto locate = [&](PackedRows rows) {
         for (PackedRow &row : rows) {
             row.tag = target.locate(row.tag, static_cast<Oid>(row.flags >> 32));

@@ -8,9 +8,6 @@
 
 namespace mh {
 
-// A part of maintenance_work_mem, in bytes.
-inline size_t memory_share(size_t sixteenths) { return static_cast<size_t>(maintenance_work_mem) * 64 * sixteenths; }
-
 using StoredRowHandler = FunctionRef<void(const Row &, Location)>;
 
 class Target {
