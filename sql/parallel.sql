@@ -83,5 +83,18 @@ CALL load('shared', 'private');
 SELECT same_rows('TABLE before', 'SELECT id, v, n FROM shared WHERE is_current'), sound_indexes('shared');
 ROLLBACK;
 
+-- Stored rows that cannot be copied in one piece: older than a column, compressed, or out of line.
+CREATE TABLE uneven AS SELECT id, v FROM before;
+ALTER TABLE uneven ADD n numeric DEFAULT 1.5;
+UPDATE uneven SET v = repeat(v, 200) WHERE id % 50 = 1;
+UPDATE uneven SET v = (SELECT string_agg(md5(g::text), '') FROM generate_series(id, id + 300) g) WHERE id % 50 = 2;
+CREATE TABLE with_more AS SELECT id, v || '' AS v, CASE WHEN id > 10 THEN n END AS n, 'ignored' AS more FROM uneven;
+ANALYZE uneven, with_more;
+SELECT register('uneven', key => '{id}');
+CALL load('uneven', 'SELECT id, v, n FROM with_more');
+CALL load('uneven', 'with_more', extra_columns => 'ignore');
+SELECT same_rows('SELECT id, v, n FROM with_more', 'SELECT id, v, n FROM uneven WHERE is_current');
+SELECT count(*) FROM verify('uneven');
+
 DROP EXTENSION amcheck;
 \i :root/sql/support/teardown.psql

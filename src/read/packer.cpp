@@ -26,7 +26,11 @@ Packer::Packer(const Shape &shape, TupleDesc input, const Packing &packing)
       converter_(shape, input, packing),
       codec_(codec_for(shape, packing.columns)),
       key_hash_(shape, codec_.columns().first(packing.rule.key_width)),
-      takes_tuples_(static_cast<int>(packing.columns.size()) == input->natts && !converter_.casts()) {}
+      takes_tuples_(static_cast<int>(packing.columns.size()) == input->natts && !converter_.casts()) {
+    for (const PackedColumn &packed : packing.columns)
+        if (packed.toast == Toast::expand && shape[packed.column].attlen == -1)
+            expanded_positions_.push(packed.position);
+}
 
 // A stored tuple that has just the packed columns, and nothing out of line.
 HeapTuple Packer::verbatim_tuple(TupleTableSlot *slot) const {
@@ -53,9 +57,36 @@ PackedRow &Packer::pack_values(const Row &input) {
 
 bool Packer::pack(TupleTableSlot *slot) {
     HeapTuple tuple = verbatim_tuple(slot);
-    if (tuple)
-        converter_.identify(slot);
-    PackedRow &packed = tuple ? codec_.pack(tuple, block) : pack_values(row_of(slot));
+    return tuple ? pack_leading(slot, tuple->t_len - tuple->t_data->t_hoff) : finish(pack_values(row_of(slot)));
+}
+
+bool Packer::takes_leading_columns() const {
+    const auto leads = [&](const PackedColumn &packed) { return packed.position < std::ssize(packing_.columns); };
+    return !converter_.casts() && packing_.rule.mark_position == no_column &&
+           std::ranges::all_of(packing_.columns, leads);
+}
+
+size_t Packer::leading_bytes(TupleTableSlot *slot) const {
+    const auto width = static_cast<int>(packing_.columns.size());
+    const auto *stored = reinterpret_cast<HeapTupleTableSlot *>(slot);
+    if (static_cast<int>(HeapTupleHeaderGetNatts(stored->tuple->t_data)) < width || HeapTupleHasExternal(stored->tuple))
+        return 0;
+    slot_getsomeattrs(slot, width);
+    for (const int position : expanded_positions_)
+        if (!slot->tts_isnull[position] && VARATT_IS_COMPRESSED(DatumGetPointer(slot->tts_values[position])))
+            return 0;
+    return stored->off;
+}
+
+bool Packer::pack_leading(TupleTableSlot *slot, size_t bytes) {
+    converter_.identify(slot);
+    PackedRow &packed = codec_.pack(reinterpret_cast<HeapTupleTableSlot *>(slot)->tuple, bytes, block);
+    if (packing_.rule.ctid_position != no_column)
+        packed.tag = location_of(PointerGetDatum(&slot->tts_tid));
+    return finish(packed);
+}
+
+bool Packer::finish(PackedRow &packed) {
     if (key_hash_.possible())
         packed.key_hash = key_hash_(converter_.row);
 

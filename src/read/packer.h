@@ -24,18 +24,26 @@ public:
     bool pack(TupleTableSlot *slot);
     RowBlock block;
 
+    // For a stored tuple that starts with the packed columns. The second gives their size, or 0 if they cannot be
+    // copied as they are; nothing may have taken the tuple apart yet. The third is then like pack().
+    bool takes_leading_columns() const;
+    size_t leading_bytes(TupleTableSlot *slot) const;
+    bool pack_leading(TupleTableSlot *slot, size_t bytes);
+
     // Errors of `body` that come from converting a value get its column and key.
     void explaining_errors(Block body) const;
 
 private:
     HeapTuple verbatim_tuple(TupleTableSlot *slot) const;
     PackedRow &pack_values(const Row &input);
+    bool finish(PackedRow &packed);
 
     Packing packing_;
     Converter converter_;
     RowCodec codec_;
     RowHash key_hash_;
     bool takes_tuples_;
+    Array<int> expanded_positions_;
     size_t block_rows_ = 1;
 };
 

@@ -1,5 +1,7 @@
 #include "read/packing_node.h"
 
+#include "read/leading_scan.h"
+
 namespace mh {
 namespace {
 
@@ -25,6 +27,8 @@ std::span<const T> read_constant(List *constants, int position) {
 struct PackingState {
     CustomScanState base;
     Packer *packer;
+    LeadingScan *leading_scan;
+    bool started;
     bool exhausted;
 };
 
@@ -38,6 +42,13 @@ void begin(CustomScanState *node, EState *executor, int flags) {
 }
 
 void fill_block(PackingState &state) {
+    // A parallel scan begins after its node does.
+    if (!std::exchange(state.started, true))
+        state.leading_scan = LeadingScan::take_over(outerPlanState(&state), *state.packer);
+    if (state.leading_scan) {
+        state.exhausted = !state.leading_scan->fill_block();
+        return;
+    }
     ExprContext *per_row = state.base.ss.ps.ps_ExprContext;
     for (bool full = false; !full;) {
         TupleTableSlot *slot = ExecProcNode(outerPlanState(&state));

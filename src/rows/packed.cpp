@@ -141,12 +141,12 @@ PackedRow &RowCodec::pack(const Row &row, RowBlock &block, uint64 tag, uint64 fl
     return finish(start, out, block, tag, flags);
 }
 
-PackedRow &RowCodec::pack(HeapTuple tuple, RowBlock &block) const {
-    const size_t size = tuple->t_len - tuple->t_data->t_hoff;
+PackedRow &RowCodec::pack(HeapTuple tuple, size_t size, RowBlock &block) const {
     char *start = block.room(fixed_bytes_ + size);
     char *out = start_without_nulls(start);
     if (HeapTupleHasNulls(tuple))
-        memcpy(start + sizeof(PackedRow), tuple->t_data->t_bits, BITMAPLEN(fields_.size()));
+        for (int byte = 0; byte < BITMAPLEN(fields_.size()); ++byte)
+            reinterpret_cast<uint8 *>(start)[sizeof(PackedRow) + byte] &= tuple->t_data->t_bits[byte];
     memcpy(out, GETSTRUCT(tuple), size);
     return finish(start, out + size, block, 0, 0);
 }

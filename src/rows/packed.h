@@ -84,8 +84,8 @@ public:
 
     Columns columns() const { return columns_; }
     PackedRow &pack(const Row &row, RowBlock &block, uint64 tag = 0, uint64 flags = 0) const;
-    // The same for a tuple that has this layout and nothing out of line, without taking it apart.
-    PackedRow &pack(HeapTuple tuple, RowBlock &block) const;
+    // The same for a tuple whose first `size` bytes of values have this layout and nothing out of line.
+    PackedRow &pack(HeapTuple tuple, size_t size, RowBlock &block) const;
 
     // The values point into `packed`.
     void unpack(const PackedRow &packed, const Row &row) const { unpack_fields(fields_, packed, row); }
