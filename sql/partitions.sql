@@ -112,4 +112,22 @@ ALTER TABLE flag_live ADD PRIMARY KEY (id);
 SELECT register('by_flag', key => '{id}');
 CALL load('by_flag', pairs('2z 3a'));
 
+-- Partitions are updated directly, but not if a row could move at any level, or if one of them has a trigger.
+CREATE TABLE levels (id int, region int, v text) PARTITION BY LIST (region);
+CREATE TABLE levels_1 PARTITION OF levels FOR VALUES IN (1) PARTITION BY HASH (id);
+CREATE TABLE levels_1_all PARTITION OF levels_1 FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+CREATE TABLE levels_2 PARTITION OF levels FOR VALUES IN (2);
+ALTER TABLE levels_1_all ADD CONSTRAINT short CHECK (length(v) < 3);
+SELECT register('levels', key => '{id}', history => false);
+INSERT INTO levels VALUES (1, 1, 'a'), (2, 2, 'b'), (3, 2, 'c');
+SELECT refused_quietly('23514', $$CALL load('levels', 'SELECT 1 AS id, ''long'' AS v', missing => 'keep')$$);
+\set VERBOSITY terse
+SET merge_history.explain = on;
+SELECT count(*) FROM merge('levels', pairs('1x 2y'), missing => 'delete');
+SELECT count(*) FROM merge('levels', 'SELECT 1 AS id, 2 AS region', missing => 'keep');
+CREATE FUNCTION shout() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.v := upper(NEW.v); RETURN NEW; END $$;
+CREATE TRIGGER shout BEFORE UPDATE ON levels_2 FOR EACH ROW EXECUTE FUNCTION shout();
+SELECT count(*) FROM merge('levels', pairs('2z'), missing => 'keep');
+SELECT tableoid::regclass, * FROM levels ORDER BY id;
+
 \i :root/sql/support/teardown.psql

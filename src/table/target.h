@@ -12,6 +12,12 @@ using StoredRowHandler = FunctionRef<void(const Row &, Location)>;
 
 class Target {
 public:
+    struct Partition {
+        Relation relation;
+        TupleTableSlot *slot;
+        AttrMap *map;
+    };
+
     // With `writing`, the caller has the table's turn. The transaction's snapshot is active during `body`.
     static void open(Oid table, bool writing, Progress &progress, FunctionRef<void(Target &)> body);
 
@@ -25,6 +31,9 @@ public:
     Oid partition_of(Location location) const {
         return RelationGetRelid(partitions_[partition_number_of(location)].relation);
     }
+
+    // Those that rows were located in, by their number; or the table itself.
+    std::span<const Partition> partitions() const { return partitions_; }
 
     // Runs `statement`, which selects location_sql() and then `columns`, and perhaps more, which `result` holds.
     void read(Statement &statement, Columns columns,
@@ -46,12 +55,6 @@ public:
     Snapshot snapshot = nullptr;
 
 private:
-    struct Partition {
-        Relation relation;
-        TupleTableSlot *slot;
-        AttrMap *map;
-    };
-
     Target(const Table &described, Progress &shown);
     void take_snapshot(bool writing);
     void close();

@@ -1,6 +1,7 @@
 #include "write/change_set.h"
 
 #include "table/indexes.h"
+#include "write/direct_conditions.h"
 
 namespace mh {
 namespace {
@@ -107,7 +108,14 @@ void ChangeSet::write() {
         });
     } else {
         target_.progress.writer = "by SQL";
-        const auto by_sql = [&](const WriteStep &step) { write_by_sql(target_, step); };
+        const auto by_sql = [&](const WriteStep &step) {
+            if (!can_change_partitions_directly(target_, step))
+                return write_by_sql(target_, step);
+            target_.progress.writer = "partly directly";
+            DirectWriter writer(target_);
+            writer.write(step);
+            writer.close();
+        };
         explaining_errors([&] { with_triggers_at_end([&] { write_steps(by_sql); }); });
     }
 }

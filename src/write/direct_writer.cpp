@@ -1,6 +1,5 @@
 #include "write/direct_writer.h"
 
-#include "base/settings.h"
 #include "query/fragments.h"
 
 namespace mh {
@@ -25,32 +24,30 @@ BulkInsertState bulk_state() {
 
 }  // namespace
 
-// Foreign keys and deferrable constraints are triggers.
-bool can_write_directly(const Target &target, Columns assigned) {
-    Relation relation = target.relation;
-    const Table &table = target.table;
-    const TupleConstr *constraints = relation->rd_att->constr;
-    if (!settings::direct_writes || relation->rd_rel->relkind != RELKIND_RELATION || relation->rd_rel->relispartition ||
-        relation->rd_rel->relam != HEAP_TABLE_AM_OID || relation->trigdesc || relation->rd_rules ||
-        relation->rd_rel->relrowsecurity || (constraints && compat::has_generated_columns(*constraints)))
-        return false;
-    const auto needs_sql = [&](int column) { return table.shape[column].attidentity == ATTRIBUTE_IDENTITY_ALWAYS; };
-    const auto is_checked = [&](int column) {
-        return needs_sql(column) || get_typtype(table.shape[column].atttypid) == TYPTYPE_DOMAIN;
-    };
-    return std::ranges::none_of(assigned, needs_sql) && std::ranges::none_of(table.layout.all_columns(), is_checked);
-}
-
 DirectWriter::DirectWriter(Target &target)
     : target_(target),
       shape_(target.table.shape),
-      relation_(target.relation),
+
       state_(CreateExecutorState()),
       defaults_(make_zeroed<Default>(shape_.width())),
       given_(shape_.new_row()) {
     state_->es_snapshot = target.snapshot;
-    InitResultRelInfo(result_, relation_, 0, nullptr, 0);
-    ExecOpenIndices(result_, false);
+    results_.resize(target.partitions().size());
+    std::ranges::fill(results_, nullptr);
+    if (!target.table.partitioned)
+        turn_to(0);
+}
+
+void DirectWriter::turn_to(size_t partition) {
+    relation_ = target_.partitions()[partition].relation;
+    ResultRelInfo *&result = results_[partition];
+    if (!result)
+        in_context(state_->es_query_cxt, [&] {
+            result = make<ResultRelInfo>();
+            InitResultRelInfo(result, relation_, 0, nullptr, 0);
+            ExecOpenIndices(result, false);
+        });
+    result_ = result;
 }
 
 // All that this process may evaluate while it writes.
@@ -105,13 +102,16 @@ void DirectWriter::close() const {
     }
     if (bulk_)
         FreeBulkInsertState(bulk_);
-    ExecCloseIndices(result_);
+    for (ResultRelInfo *result : results_)
+        if (result)
+            ExecCloseIndices(result);
     ExecResetTupleTable(state_->es_tupleTable, false);
     FreeExecutorState(state_);
 }
 
 void DirectWriter::write(const WriteStep &step) {
-    CheckCmdReplicaIdentity(relation_, step.operation);
+    for (const Target::Partition &partition : target_.partitions())
+        CheckCmdReplicaIdentity(partition.relation, step.operation);
     state_->es_output_cid = GetCurrentCommandId(true);
     if (step.operation == CMD_INSERT)
         insert_all(step);
@@ -125,6 +125,7 @@ void DirectWriter::write(const WriteStep &step) {
 
 void DirectWriter::delete_all(const WriteStep &step) {
     while (const PackedRow *packed = step.next()) {
+        turn_to(partition_number_of(packed->tag));
         ItemPointerData ctid = ctid_of(packed->tag);
         TM_FailureData failure;
         check(table_tuple_delete(relation_, &ctid, state_->es_output_cid, state_->es_snapshot, InvalidSnapshot, true,
@@ -139,6 +140,7 @@ void DirectWriter::update_all(const WriteStep &step) {
     const int width = shape_.width();
     while (const PackedRow *packed = step.next())
         scratch_.use([&] {
+            turn_to(partition_number_of(packed->tag));
             const Row &old = target_.fetch(packed->tag);
             std::copy_n(old.values, width, row.values);
             for (int column = 0; column < width; ++column)

@@ -6,10 +6,7 @@
 
 namespace mh {
 
-// Whether that is the same as SQL, for a run that assigns these columns.
-bool can_write_directly(const Target &target, Columns assigned);
-
-// Keeps the table's indexes open from one step to the next.
+// Keeps the table's indexes open from one step to the next. To a partitioned table it can write no inserts.
 class DirectWriter {
 public:
     explicit DirectWriter(Target &target);
@@ -28,6 +25,7 @@ private:
         ExprState *value;  // null for NULL
     };
 
+    void turn_to(size_t partition);
     List *expressions_of_inserts(Columns provided);
     void delete_all(const WriteStep &step);
     void update_all(const WriteStep &step);
@@ -42,9 +40,10 @@ private:
 
     Target &target_;
     const Shape &shape_;
-    Relation relation_;
     EState *state_;
-    ResultRelInfo *result_ = make<ResultRelInfo>();
+    Array<ResultRelInfo *> results_;  // by partition
+    Relation relation_ = nullptr;
+    ResultRelInfo *result_ = nullptr;
     BulkInsertState bulk_ = nullptr;
     Scratch scratch_;
     Array<TupleTableSlot *> slots_;
