@@ -179,6 +179,7 @@ void report(const Options &options, bool with_tables) {
         throw std::runtime_error("cannot write " + options.chart.string());
     }
     if (with_tables) {
+        print_summary(std::cout, cases, versions);
         for (const Results &results : versions) {
             print_markdown(std::cout, cases, results);
         }

@@ -149,6 +149,32 @@ void print_case(std::ostream &out, const Case &c, const Results &results, const 
     out.flush();
 }
 
+void print_summary(std::ostream &out, const std::vector<Case> &cases, const std::vector<Results> &versions) {
+    Row header{"case", "goal"};
+    for (const Results &results : versions) {
+        const std::string version = std::to_string(results.version());
+        header.insert(header.end(), {"ours / SQL on " + version, "ratio on " + version});
+    }
+    std::vector<Row> rows;
+    for (const Case &c : cases) {
+        Row row{c.title + (c.rows == standard_rows ? "" : " (" + count_text(c.rows) + " rows)"),
+                goal_text(c.goal, true)};
+        bool measured = false;
+        for (const Results &results : versions) {
+            const auto ratio = results.ratio(c);
+            measured = measured || ratio;
+            row.push_back(ratio ? time_text(results.subject(c)->measured) + " / " +
+                                      time_text(results.peers(c).front()->measured)
+                                : "");
+            row.push_back(ratio ? ratio_text(*ratio) + (*ratio < c.goal ? ", missed" : "") : "");
+        }
+        if (measured) {
+            rows.push_back(row);
+        }
+    }
+    print_table(out, "Summary", header, rows);
+}
+
 void print_markdown(std::ostream &out, const std::vector<Case> &cases, const Results &results) {
     out << "## PostgreSQL " << results.version() << "\n\n" << results.machine() << ".\n\n";
     print_table(out, "Against the fastest SQL",
