@@ -26,8 +26,8 @@ CREATE TABLE fact AS SELECT g AS id, jan(g % 5 + 1) AS at FROM generate_series(1
 CREATE VIEW everything AS TABLE t;
 ANALYZE t, fact;
 
-\set on_the_third 't.valid_from <= jan(3) AND (t.valid_to > jan(3) OR t.valid_to IS NULL)'
-\set on_its_day 't.valid_from <= f.at AND (t.valid_to > f.at OR t.valid_to IS NULL)'
+\set on_the_third 't.valid_from <= jan(3) AND (t.valid_to IS NULL OR t.valid_to > jan(3))'
+\set on_its_day 't.valid_from <= f.at AND (t.valid_to IS NULL OR t.valid_to > f.at)'
 SELECT compare('SELECT v FROM t WHERE id = 7 AND %s', 'as_of(t, jan(3))', :'on_the_third');
 SELECT compare('SELECT v FROM t WHERE %s', 'as_of(t, jan(3))', :'on_the_third');
 SELECT compare('SELECT v FROM everything t WHERE id = 7 AND %s', 'as_of(t, jan(3))', :'on_the_third');
@@ -40,7 +40,7 @@ SELECT compare('SELECT v FROM t WHERE id = 7 AND %s', 'as_of_run(t, 3)',
 -- A generic plan, and a parallel one.
 SET plan_cache_mode = force_generic_plan;
 PREPARE with_function(int, timestamptz) AS SELECT v FROM t WHERE id = $1 AND as_of(t, $2);
-PREPARE by_hand(int, timestamptz) AS SELECT v FROM t WHERE id = $1 AND valid_from <= $2 AND (valid_to > $2 OR valid_to IS NULL);
+PREPARE by_hand(int, timestamptz) AS SELECT v FROM t WHERE id = $1 AND valid_from <= $2 AND (valid_to IS NULL OR valid_to > $2);
 SELECT compare('EXECUTE %s(7, jan(3))', 'with_function', 'by_hand');
 BEGIN;
 SET LOCAL parallel_setup_cost = 0;

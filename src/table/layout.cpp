@@ -109,7 +109,7 @@ const char *Layout::compare(Role role, const char *comparison, const char *value
 }
 
 const char *Layout::or_null(Role role, const char *condition) const {
-    return shape_[column(role)].attnotnull ? condition : psprintf("(%s OR %s IS NULL)", condition, quoted(role));
+    return shape_[column(role)].attnotnull ? condition : psprintf("(%s IS NULL OR %s)", quoted(role), condition);
 }
 
 const char *Layout::valid_at_sql() const {
