@@ -27,7 +27,6 @@ BulkInsertState bulk_state() {
 DirectWriter::DirectWriter(Target &target)
     : target_(target),
       shape_(target.table.shape),
-
       state_(CreateExecutorState()),
       defaults_(make_zeroed<Default>(shape_.width())),
       given_(shape_.new_row()) {
