@@ -50,7 +50,8 @@ void Target::take_snapshot(bool writing) {
             raise_concurrent_change(table,
                                     "Another run on the table committed after this transaction's snapshot was taken.");
         // No index would stop us from doubling a row that was inserted before we locked writers out.
-        if (!table.indexes.current_is_unique)
+        sees_past_transaction = !table.indexes.current_is_unique;
+        if (sees_past_transaction)
             reading = GetLatestSnapshot();
     }
     // A copy of its own: the active snapshot is shared with the statements that we run.

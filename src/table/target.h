@@ -53,6 +53,7 @@ public:
     Relation relation;
     LogEnd log;
     Snapshot snapshot = nullptr;
+    bool sees_past_transaction = false;  // whether that snapshot is newer than the one that SQL would write with
 
 private:
     Target(const Table &described, Progress &shown);

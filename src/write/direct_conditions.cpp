@@ -17,6 +17,9 @@ bool is_heap(Relation relation) {
 }
 
 bool target_allows_it(const Target &target, Columns assigned) {
+    // Replacing a row that the transaction cannot see would show it two current rows. SQL misses that row, and fails.
+    if (target.sees_past_transaction)
+        return false;
     const Table &table = target.table;
     const auto needs_sql = [&](int column) { return table.shape[column].attidentity == ATTRIBUTE_IDENTITY_ALWAYS; };
     const auto is_checked = [&](int column) {
