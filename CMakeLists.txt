@@ -19,7 +19,7 @@ if(NOT EXISTS ${pg_includedir-server}/postgres.h)
 endif()
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*.cpp src/*/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(merge_history MODULE ${sources})
 set_target_properties(merge_history PROPERTIES
     PREFIX "" CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF

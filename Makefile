@@ -9,7 +9,7 @@ EXTVERSION := $(shell sed -n "s/^default_version *= *'\(.*\)'/\1/p" $(source_dir
 DATA = $(addsuffix .sql,$(call stems,$(EXTENSION)--*.sql))
 
 MODULE_big = merge_history
-OBJS := $(patsubst $(source_dir)/%.cpp,%.o,$(sort $(wildcard $(source_dir)/src/*.cpp $(source_dir)/src/*/*.cpp)))
+OBJS := $(patsubst $(source_dir)/%.cpp,%.o,$(sort $(wildcard $(source_dir)/src/*/*.cpp $(source_dir)/src/*/*/*.cpp)))
 
 REGRESS = $(call stems,sql/*.sql)
 REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8

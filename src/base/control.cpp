@@ -4,7 +4,7 @@ namespace mh {
 namespace {
 
 // An error needs no handling here: the abort restores both the role and the settings.
-void with_security(Oid role, int restrictions, Block body) {
+void with_security(Oid role, int restrictions, Work body) {
     Oid caller = InvalidOid;
     int context = 0;
     GetUserIdAndSecContext(&caller, &context);
@@ -17,7 +17,7 @@ void with_security(Oid role, int restrictions, Block body) {
 
 }  // namespace
 
-void with_cleanup(Block body, Block cleanup) {
+void with_cleanup(Work body, Work cleanup) {
     PG_TRY();
     { body(); }
     PG_CATCH();
@@ -29,7 +29,7 @@ void with_cleanup(Block body, Block cleanup) {
     cleanup();
 }
 
-void with_reworded_error(Block body, FunctionRef<void(ErrorData &)> reword) {
+void with_reworded_error(Work body, FunctionRef<void(ErrorData &)> reword) {
     MemoryContext caller = CurrentMemoryContext;
     PG_TRY();
     { body(); }
@@ -44,17 +44,17 @@ void with_reworded_error(Block body, FunctionRef<void(ErrorData &)> reword) {
     PG_END_TRY();
 }
 
-void with_snapshot(Snapshot snapshot, Block body) {
+void with_snapshot(Snapshot snapshot, Work body) {
     PushActiveSnapshot(snapshot);
     body();
     PopActiveSnapshot();
 }
 
-void as_role(Oid role, Block body) { with_security(role, SECURITY_RESTRICTED_OPERATION, body); }
+void as_role(Oid role, Work body) { with_security(role, SECURITY_RESTRICTED_OPERATION, body); }
 
-void without_forced_row_security(Block body) { with_security(GetUserId(), 0, body); }
+void without_forced_row_security(Work body) { with_security(GetUserId(), 0, body); }
 
-void rolled_back(Block body) {
+void rolled_back(Work body) {
     MemoryContext caller = CurrentMemoryContext;
     ResourceOwner owner = CurrentResourceOwner;
     const auto roll_back = [&] {

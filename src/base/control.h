@@ -5,22 +5,22 @@
 
 namespace mh {
 
-using Block = FunctionRef<void()>;
+using Work = FunctionRef<void()>;
 
 // Runs `cleanup` after `body`, also when that fails.
-void with_cleanup(Block body, Block cleanup);
+void with_cleanup(Work body, Work cleanup);
 
 // If `body` fails, `reword` may edit the error before it goes on. It must not run queries.
-void with_reworded_error(Block body, FunctionRef<void(ErrorData &)> reword);
+void with_reworded_error(Work body, FunctionRef<void(ErrorData &)> reword);
 
-void with_snapshot(Snapshot snapshot, Block body);
+void with_snapshot(Snapshot snapshot, Work body);
 
 // Row security is not forced on that role's own tables, as in the backend's checks of foreign keys.
-void as_role(Oid role, Block body);
+void as_role(Oid role, Work body);
 
-void without_forced_row_security(Block body);
+void without_forced_row_security(Work body);
 
-void rolled_back(Block body);
+void rolled_back(Work body);
 
 // The machine's cores, less the one that this process uses.
 int spare_cores();

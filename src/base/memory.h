@@ -8,9 +8,6 @@ inline void *operator new(size_t size, MemoryContext owner) { return MemoryConte
 
 namespace mh {
 
-// A part of maintenance_work_mem, in bytes.
-inline size_t memory_share(size_t sixteenths) { return static_cast<size_t>(maintenance_work_mem) * 64 * sixteenths; }
-
 template <typename T, typename... Arguments>
 T *make(Arguments &&...arguments) {
     static_assert(std::is_trivially_destructible_v<T>);
@@ -23,20 +20,36 @@ std::span<T> make_zeroed(size_t count) {
     return {static_cast<T *>(palloc0(count * sizeof(T))), count};  // NOLINT(bugprone-sizeof-expression)
 }
 
-// Grows in the memory context that it was made in.
+// Grows in the memory context that it was made in. A copy has items of its own. Items are moved as bytes.
 template <typename T>
 class Array {
-    static_assert(std::is_trivially_copyable_v<T>);
+    static_assert(std::is_trivially_destructible_v<T>);
 
 public:
     Array() = default;
     Array(std::initializer_list<T> items) { append({items.begin(), items.size()}); }
     explicit Array(std::span<const T> items) { append(items); }
+    Array(const Array &other) { append(other); }
+    Array(Array &&other) noexcept { *this = std::move(other); }
+    Array &operator=(const Array &other) {
+        if (this != &other) {
+            clear();
+            append(other);
+        }
+        return *this;
+    }
+    Array &operator=(Array &&other) noexcept {
+        owner_ = other.owner_;
+        items_ = std::exchange(other.items_, nullptr);
+        size_ = std::exchange(other.size_, 0);
+        capacity_ = std::exchange(other.capacity_, 0);
+        return *this;
+    }
 
     void push(T item) {
         if (size_ == capacity_)
             reserve(std::max<size_t>(8, capacity_ * 2));
-        items_[size_++] = item;
+        std::construct_at(items_ + size_++, std::move(item));
     }
     void append(std::span<const T> items) {
         for (const T &item : items)
@@ -66,6 +79,7 @@ public:
     size_t capacity() const { return capacity_; }
     bool empty() const { return size_ == 0; }
     T &operator[](size_t index) const { return items_[index]; }
+    T &back() const { return items_[size_ - 1]; }
     T *begin() const { return items_; }
     T *end() const { return items_ + size_; }
 

@@ -15,8 +15,8 @@ enum : int {
     target,
     key,
     history,
-    first_role,
-    open_end = first_role + role_count,
+    first_stamp,
+    open_end = first_stamp + stamp_count,
     open_end_iso,
     end_offset,
     first_valid_from,
@@ -52,8 +52,8 @@ Registration read(const OwnRow &row) {
     found.target = DatumGetObjectId(row.values[field::target]);
     found.key = columns(field::key);
     found.history = DatumGetBool(row.values[field::history]);
-    for (int role = 0; role < role_count; ++role)
-        found.roles[role] = column(field::first_role + role);
+    for (int stamp = 0; stamp < stamp_count; ++stamp)
+        found.stamps[stamp] = column(field::first_stamp + stamp);
     found.open_end = string(field::open_end);
     found.open_end_iso = string(field::open_end_iso);
     found.end_offset = *DatumGetIntervalP(row.values[field::end_offset]);
@@ -102,8 +102,8 @@ Row to_row(const OwnTable &table, const Registration &saved) {
     row.set(field::target, ObjectIdGetDatum(saved.target));
     columns(field::key, saved.key);
     row.set(field::history, BoolGetDatum(saved.history));
-    for (int role = 0; role < role_count; ++role)
-        column(field::first_role + role, saved.roles[role]);
+    for (int stamp = 0; stamp < stamp_count; ++stamp)
+        column(field::first_stamp + stamp, saved.stamps[stamp]);
     string(field::open_end, saved.open_end);
     string(field::open_end_iso, saved.open_end_iso);
     row.set(field::end_offset, PointerGetDatum(&saved.end_offset));

@@ -6,9 +6,9 @@
 namespace mh {
 
 // The six history columns, in the order of register()'s arguments.
-enum Role { current_role, run_role, closed_run_role, valid_from_role, valid_to_role, version_role, role_count };
+enum Stamp { current_stamp, run_stamp, closed_run_stamp, valid_from_stamp, valid_to_stamp, version_stamp, stamp_count };
 
-constexpr std::array<const char *, role_count> role_arguments = {
+constexpr std::array<const char *, stamp_count> stamp_arguments = {
     "current_column", "run_column", "closed_run_column", "valid_from_column", "valid_to_column", "version_column"};
 
 struct Registration {
@@ -16,7 +16,7 @@ struct Registration {
     Oid target = InvalidOid;
     Array<int> key;
     bool history = true;
-    std::array<int, role_count> roles = {no_column, no_column, no_column, no_column, no_column, no_column};
+    std::array<int, stamp_count> stamps = {no_column, no_column, no_column, no_column, no_column, no_column};
     const char *open_end = nullptr;
     const char *open_end_iso = nullptr;
     Interval end_offset{};

@@ -119,7 +119,7 @@ ParamListInfo Statement::parameters() const {
     return list;
 }
 
-uint64 Statement::execute(Block body) {
+uint64 Statement::execute(Work body) {
     MemoryContext caller = CurrentMemoryContext;
     if (!plan_)
         prepare();
@@ -132,7 +132,7 @@ uint64 Statement::execute(Block body) {
             ReleaseCachedPlan(SPI_plan_get_cached_plan(plan_), plan_is_kept_ ? CurrentResourceOwner : nullptr);
         });
     const auto with_plan = [&] { chooser_ ? with_plan_chooser(source()->query_string, chooser_, body) : body(); };
-    simple_ ? steer_planner({}, with_plan) : with_plan();
+    without_jit_ ? steer_planner({}, with_plan) : with_plan();
     const uint64 rows = SPI_processed;
     check(SPI_finish());
     MemoryContextSwitchTo(caller);

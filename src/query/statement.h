@@ -71,7 +71,7 @@ public:
     // One generic plan, made along `route` and kept in `cache`.
     Statement &planned_once(PlanCache &cache, Route route = {}) { return set(cache_, &cache).set(route_, route); }
     // Without compiling it, for a generated statement whose cost is not in its expressions.
-    Statement &simple() { return set(simple_, true); }
+    Statement &without_jit() { return set(without_jit_, true); }
     Statement &in_parallel(bool allowed = true) { return set(parallel_, allowed); }
 
     // It must outlive the statement's run.
@@ -100,7 +100,7 @@ private:
         field = value;
         return *this;
     }
-    uint64 execute(Block body);
+    uint64 execute(Work body);
     ParamListInfo parameters() const;
 
     const char *sql_;
@@ -111,7 +111,7 @@ private:
     PlanCache *cache_ = nullptr;
     Route route_;
     PlanChooser chooser_;
-    bool simple_ = false;
+    bool without_jit_ = false;
     bool parallel_ = false;
     SPIPlanPtr plan_ = nullptr;
     bool plan_is_kept_ = false;

@@ -74,7 +74,7 @@ bool belongs_to(Oid relation, Oid root) {
 }
 
 // The variables are set directly: this runs for each small batch, and in parallel mode.
-void steer_planner(const Route &route, Block body) {
+void steer_planner(const Route &route, Work body) {
     struct Switch {
         bool *variable;
         bool value;
@@ -105,7 +105,7 @@ void steer_planner(const Route &route, Block body) {
     with_cleanup(body, toggle);
 }
 
-void with_plan_chooser(const char *query_string, PlanChooser choose, Block body) {
+void with_plan_chooser(const char *query_string, PlanChooser choose, Work body) {
     const Choice choice = {query_string, choose};
     install_hooks();
     const Choice *outer = std::exchange(active_choice, &choice);

@@ -97,7 +97,7 @@ bool Packer::finish(PackedRow &packed) {
     return true;
 }
 
-void Packer::explaining_errors(Block body) const {
+void Packer::explaining_errors(Work body) const {
     with_reworded_error(body, [&](ErrorData &error) { converter_.explain(error); });
 }
 

@@ -31,7 +31,7 @@ public:
     bool pack_leading(TupleTableSlot *slot, size_t bytes);
 
     // Errors of `body` that come from converting a value get its column and key.
-    void explaining_errors(Block body) const;
+    void explaining_errors(Work body) const;
 
 private:
     HeapTuple verbatim_tuple(TupleTableSlot *slot) const;

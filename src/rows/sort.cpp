@@ -95,69 +95,70 @@ const PackedRow *RowSort::next_in_memory() {
     return nullptr;
 }
 
-// Each open run holds buffers, so the last ones are merged whenever there are enough of one length.
+// Each open tape holds buffers, so the last ones are merged whenever there are enough of one length.
 void RowSort::spill() {
     spilled_ = true;
     sort_in_memory();
-    const auto write_run = [&](int times_merged, const auto &next_row) {
+    const auto write_tape = [&](int times_merged, const auto &next_row) {
         auto *rows = make<RowSpool>(0);
         while (const PackedRow *row = next_row()) {
             CHECK_FOR_INTERRUPTS();
             rows->add(*row);
         }
-        runs_.push({{}, rows, times_merged});
+        tapes_.push({{}, rows, times_merged});
     };
-    write_run(0, [&] { return next_in_memory(); });
+    write_tape(0, [&] { return next_in_memory(); });
 
-    const size_t most_runs = std::clamp<size_t>(memory_limit_ / (RowSpool::buffer_bytes + 2 * largest_row_), 4, 256);
-    while (runs_.size() >= most_runs) {
-        const size_t first = runs_.size() - most_runs;
-        const int times_merged = runs_[runs_.size() - 1].times_merged;
-        if (runs_[first].times_merged != times_merged)
+    const size_t most_tapes = std::clamp<size_t>(memory_limit_ / (RowSpool::buffer_bytes + 2 * largest_row_), 4, 256);
+    while (tapes_.size() >= most_tapes) {
+        const size_t first = tapes_.size() - most_tapes;
+        const int times_merged = tapes_[tapes_.size() - 1].times_merged;
+        if (tapes_[first].times_merged != times_merged)
             break;
         start_merge(first);
-        write_run(times_merged + 1, [&] { return next_merged(first); });
+        write_tape(times_merged + 1, [&] { return next_merged(first); });
     }
 }
 
-// The runs from `first_run` on become a heap.
-void RowSort::start_merge(size_t first_run) {
-    const std::span<Run> merged = std::span(runs_).subspan(first_run);
-    for (Run &run : merged)
-        run.head = item_of(*run.rows->next());
-    std::ranges::make_heap(merged, [&](const Run &left, const Run &right) { return is_before(right.head, left.head); });
+// The tapes from `first_tape` on become a heap.
+void RowSort::start_merge(size_t first_tape) {
+    const std::span<Tape> merged = std::span(tapes_).subspan(first_tape);
+    for (Tape &tape : merged)
+        tape.head = item_of(*tape.rows->next());
+    std::ranges::make_heap(merged,
+                           [&](const Tape &left, const Tape &right) { return is_before(right.head, left.head); });
     head_was_read_ = false;
 }
 
-const PackedRow *RowSort::next_merged(size_t first_run) {
-    const auto after = [&](const Run &left, const Run &right) { return is_before(right.head, left.head); };
+const PackedRow *RowSort::next_merged(size_t first_tape) {
+    const auto after = [&](const Tape &left, const Tape &right) { return is_before(right.head, left.head); };
     if (std::exchange(head_was_read_, true)) {
-        Run &run = runs_[runs_.size() - 1];
-        if (const PackedRow *row = run.rows->next()) {
-            run.head = item_of(*row);
-            std::push_heap(&runs_[first_run], runs_.end(), after);
+        Tape &tape = tapes_[tapes_.size() - 1];
+        if (const PackedRow *row = tape.rows->next()) {
+            tape.head = item_of(*row);
+            std::push_heap(&tapes_[first_tape], tapes_.end(), after);
         } else {
-            pfree(run.rows);
-            runs_.resize(runs_.size() - 1);
+            pfree(tape.rows);
+            tapes_.resize(tapes_.size() - 1);
         }
     }
-    if (runs_.size() == first_run)
+    if (tapes_.size() == first_tape)
         return nullptr;
-    std::pop_heap(&runs_[first_run], runs_.end(), after);
-    return runs_[runs_.size() - 1].head.row;
+    std::pop_heap(&tapes_[first_tape], tapes_.end(), after);
+    return tapes_[tapes_.size() - 1].head.row;
 }
 
 const PackedRow *RowSort::next() {
     CHECK_FOR_INTERRUPTS();
     if (!reading_)
         in_context(owner_, [&] {
-            if (runs_.empty())
+            if (tapes_.empty())
                 return sort_in_memory();
             if (bytes_ > 0)
                 spill();
             start_merge(0);
         });
-    const PackedRow *row = runs_.empty() ? next_in_memory() : next_merged(0);
+    const PackedRow *row = tapes_.empty() ? next_in_memory() : next_merged(0);
     reading_ = row != nullptr;
     return row;
 }

@@ -29,7 +29,7 @@ private:
         const PackedRow *row;
     };
     // Sorted rows in a file.
-    struct Run {
+    struct Tape {
         Item head;
         RowSpool *rows;
         int times_merged;
@@ -44,8 +44,8 @@ private:
     const PackedRow *next_in_memory();
 
     void spill();
-    void start_merge(size_t first_run);
-    const PackedRow *next_merged(size_t first_run);
+    void start_merge(size_t first_tape);
+    const PackedRow *next_merged(size_t first_tape);
 
     MemoryContext owner_ = CurrentMemoryContext;
     const Shape &shape_;
@@ -62,7 +62,7 @@ private:
     Array<Item> items_;
     size_t items_read_ = 0;
 
-    Array<Run> runs_;
+    Array<Tape> tapes_;
     bool head_was_read_ = false;
 
     int64 count_ = 0;

@@ -1,6 +1,7 @@
 // Packed rows kept in the order of arrival: in memory up to a limit, then in a temporary file.
 #pragma once
 
+#include "base/budget.h"
 #include "rows/packed.h"
 
 namespace mh {

@@ -61,8 +61,8 @@ bool holds_current_rows(Relation index, const Table &table) {
 // A unique index may have these beside the key, which it must if the table is partitioned by them.
 bool is_constant_while_current(const Table &table, int column) {
     const Layout &layout = table.layout;
-    return column != no_column && (column == layout.column(current_role) ||
-                                   (column == layout.column(valid_to_role) && !table.registration.open_end));
+    return column != no_column && (column == layout.column(current_stamp) ||
+                                   (column == layout.column(valid_to_stamp) && !table.registration.open_end));
 }
 
 bool enforces_one_row(Relation index, const Table &table) {
@@ -73,7 +73,7 @@ bool enforces_one_row(Relation index, const Table &table) {
         if (!contains(table.key.columns(), column) && !is_constant_while_current(table, column))
             return false;
         return index->rd_index->indnullsnotdistinct || table.shape[column].attnotnull ||
-               column == table.layout.column(current_role);
+               column == table.layout.column(current_stamp);
     });
 }
 
@@ -83,7 +83,7 @@ Array<int> version_index_columns(const Table &table) {
     if (table.registration.event_time)
         columns.append(table.order.columns());
     else if (columns.size() < INDEX_MAX_KEYS)
-        columns.append(table.layout.columns({valid_from_role}));
+        columns.append(table.layout.columns({valid_from_stamp}));
     return columns;
 }
 
@@ -150,7 +150,7 @@ bool allows_versions(Relation relation, Relation index, const Table &table) {
     add_columns_read(reinterpret_cast<Node *>(RelationGetIndexExpressions(index)), columns);
     for (size_t position = 0; position < columns.size(); ++position) {
         const int column = columns[position] == no_column ? no_column : in_table(columns[position]);
-        if (column == no_column || column == table.layout.column(current_role))
+        if (column == no_column || column == table.layout.column(current_stamp))
             continue;
         if (table.shape[column].attgenerated)
             add_columns_read(build_column_default(relation, columns[position] + 1), columns);

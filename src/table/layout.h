@@ -18,14 +18,14 @@ class Layout {
 public:
     Layout(const Shape &shape, const Registration &registration, const Misfit &misfit);
 
-    bool has(Role role) const { return roles_[role] != no_column; }
-    int column(Role role) const { return roles_[role]; }
-    const char *quoted(Role role) const { return shape_.quoted(roles_[role]); }
-    // Those of `roles` that the table has.
-    Array<int> columns(std::initializer_list<Role> roles) const;
+    bool has(Stamp stamp) const { return stamps_[stamp] != no_column; }
+    int column(Stamp stamp) const { return stamps_[stamp]; }
+    const char *quoted(Stamp stamp) const { return shape_.quoted(stamps_[stamp]); }
+    // Those of `stamps` that the table has.
+    Array<int> columns(std::initializer_list<Stamp> stamps) const;
     Columns all_columns() const { return all_columns_; }
     Columns end_columns() const { return end_columns_; }
-    void require(const char *feature, std::initializer_list<Role> roles) const;
+    void require(const char *feature, std::initializer_list<Stamp> stamps) const;
     const TimeType &period() const { return period_; }
     Moment open_end() const { return open_end_.value_or(never); }
 
@@ -41,10 +41,10 @@ public:
     // A NULL start is the beginning of time, and an open end is `never`.
     Moment start_of(const Row &row) const;
     Moment end_of(const Row &row) const;
-    int64 number(Role role, const Row &row) const;
+    int64 number(Stamp stamp, const Row &row) const;
     // A version without a number is the first.
     int64 next_version(const Row &row) const {
-        return has(version_role) && !row.nulls[column(version_role)] ? number(version_role, row) + 1 : 2;
+        return has(version_stamp) && !row.nulls[column(version_stamp)] ? number(version_stamp, row) + 1 : 2;
     }
 
     void set_start(const Row &row, Moment start, int64 run, int64 version) const;
@@ -54,14 +54,14 @@ public:
 private:
     void check_types(const Misfit &misfit);
     void read_period_settings(const Registration &registration, const Misfit &misfit);
-    const char *compare(Role role, const char *comparison, const char *value) const;
-    const char *or_null(Role role, const char *condition) const;
-    void set_number(Role role, const Row &row, int64 value) const;
+    const char *compare(Stamp stamp, const char *comparison, const char *value) const;
+    const char *or_null(Stamp stamp, const char *condition) const;
+    void set_number(Stamp stamp, const Row &row, int64 value) const;
 
     const Shape &shape_;
     const char *table_;
-    std::array<int, role_count> roles_;
-    std::array<Oid, role_count> types_{};
+    std::array<int, stamp_count> stamps_;
+    std::array<Oid, stamp_count> types_{};
     Array<int> all_columns_;
     Array<int> end_columns_;
     TimeType period_;

@@ -43,8 +43,8 @@ Registration checked(const Shape &shape, Registration registration, const Misfit
                                   shape.name(column)),
                          "Use ALTER TABLE ... ALTER COLUMN ... DROP IDENTITY: the source supplies the key.");
     }
-    for (int role = 0; role < role_count; ++role)
-        check_column(shape, registration.roles[role], role_arguments[role], false, misfit);
+    for (int stamp = 0; stamp < stamp_count; ++stamp)
+        check_column(shape, registration.stamps[stamp], stamp_arguments[stamp], false, misfit);
     check_column(shape, registration.order_column, "order_column", true, misfit);
     check_column(shape, registration.tiebreak_column, "tiebreak_column", true, misfit);
     registration.overwrite = existing(shape, registration.overwrite);

@@ -1,0 +1,103 @@
+#include "commands/read/as_of.h"
+
+#include "commands/read/version_type.h"
+#include "query/fragments.h"
+
+namespace mh {
+namespace {
+
+struct Expansion {
+    Expr *condition;
+    Oid table;
+};
+
+Expansion expand(Node *version, Node *point) {
+    const bool by_run = exprType(point) == INT8OID;
+    const char *function = by_run ? "as_of_run" : "as_of";
+    const VersionType type(exprType(version), by_run ? run_stamp : valid_from_stamp, function);
+    const Table &table = type.table();
+    table.require_history(function);
+    if (by_run) {
+        table.refuse_event_time(function);
+        table.layout.require(function, {run_stamp, closed_run_stamp});
+    } else {
+        table.layout.require(function, {valid_from_stamp, valid_to_stamp});
+    }
+
+    const auto select_field = [&](const char *column) {
+        const auto &field = type.field(column);
+        FieldSelect *select = makeNode(FieldSelect);
+        select->arg = static_cast<Expr *>(copyObjectImpl(version));
+        select->fieldnum = field.attnum;
+        select->resulttype = field.atttypid;
+        select->resulttypmod = field.atttypmod;
+        select->resultcollid = field.attcollation;
+        return reinterpret_cast<Node *>(select);
+    };
+    const char *sql = by_run ? table.layout.valid_after_run_sql() : table.layout.valid_at_sql();
+    return {parse_condition(sql, select_field, std::array{point, version}), table.oid};
+}
+
+struct Evaluator {
+    Oid row_type;
+    ExprState *condition;
+    ExprContext *context;
+};
+
+Evaluator *make_evaluator(Oid row_type, Oid point_type) {
+    ParamListInfo values = makeParamList(2);
+    const auto parameter = [&](int position, Oid type) {
+        values->params[position] = {0, false, 0, type};
+        Param *node = makeNode(Param);
+        node->paramkind = PARAM_EXTERN;
+        node->paramid = position + 1;
+        node->paramtype = type;
+        node->paramtypmod = -1;
+        node->location = -1;
+        return reinterpret_cast<Node *>(node);
+    };
+    Expr *condition = expand(parameter(0, row_type), parameter(1, point_type)).condition;
+    ExprContext *context = CreateStandaloneExprContext();
+    context->ecxt_param_list_info = values;
+    return make<Evaluator>(Evaluator{row_type, ExecInitExpr(expression_planner(condition), nullptr), context});
+}
+
+}  // namespace
+
+Node *simplify_as_of(const SupportRequestSimplify &request) {
+    auto *version = static_cast<Node *>(linitial(request.fcall->args));
+    auto *point = static_cast<Node *>(lsecond(request.fcall->args));
+    // A record variable of PL/pgSQL knows its type only when it has a value.
+    if (exprType(version) == RECORDOID && (IsA(version, Param) || IsA(version, Const)))
+        return nullptr;
+    auto *arguments = reinterpret_cast<Node *>(request.fcall->args);
+    if (expression_returns_set(arguments))
+        return nullptr;
+
+    const Expansion expansion = expand(version, point);
+    // The comparisons name each argument more than once.
+    if (contain_volatile_functions(arguments))
+        return nullptr;
+    // So that a new registration renews the plan, also where the query names only a partition.
+    if (request.root && request.root->glob)
+        request.root->glob->relationOids = lappend_oid(request.root->glob->relationOids, expansion.table);
+    return eval_const_expressions(request.root, reinterpret_cast<Node *>(expansion.condition));
+}
+
+Datum evaluate_as_of(FunctionCallInfo call) {
+    FmgrInfo *function = call->flinfo;
+    Datum version = call->args[0].value;
+    Oid row_type = get_fn_expr_argtype(function, 0);
+    if (row_type == RECORDOID)
+        row_type = HeapTupleHeaderGetTypeId(DatumGetHeapTupleHeader(version));
+
+    auto *evaluator = static_cast<Evaluator *>(function->fn_extra);
+    if (!evaluator || evaluator->row_type != row_type)
+        function->fn_extra = evaluator =
+            in_context(function->fn_mcxt, [&] { return make_evaluator(row_type, get_fn_expr_argtype(function, 1)); });
+    evaluator->context->ecxt_param_list_info->params[0].value = version;
+    evaluator->context->ecxt_param_list_info->params[1].value = call->args[1].value;
+    return ExecEvalExpr(evaluator->condition, evaluator->context, &call->isnull);
+}
+
+}  // namespace mh

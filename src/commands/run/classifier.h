@@ -1,0 +1,36 @@
+// The one rule for what a source row and a stored row come to, however the pair was found.
+#pragma once
+
+#include "commands/run/run_state.h"
+
+namespace mh {
+
+// Each call counts its outcome and adds to the run's changes. It may write into `source`.
+class Classifier {
+public:
+    explicit Classifier(RunState &run);
+
+    // Whether unmatched() must be given the last version of an expired key.
+    bool needs_last_version() const;
+
+    void matched(const Row &source, uint64 flags, const Row &current, Location location);
+    void unmatched(const Row &source, uint64 flags, const Row *last_version);
+    void missing(const Row &current, Location location);
+
+private:
+    void replace(const Row &source, const Row &current, Location location);
+    void retire(const Row &current, Location location);
+    void close(const Row &current, Location location, uint64 flags);
+    void check_skipped_nulls(const Row &source) const;
+    [[noreturn]] void raise_too_early(const Row &version, const char *which, Moment moment) const;
+
+    RunState &run_;
+    const Table &table_;
+    const Layout &layout_;
+    Moment now_;
+    Moment first_start_;
+    Row ending_;
+    Array<int> changed_;
+};
+
+}  // namespace mh

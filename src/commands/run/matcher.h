@@ -1,0 +1,10 @@
+// Pairs the candidates by key, exactly, and hands each pair to the classifier.
+#pragma once
+
+#include "store/candidates.h"
+
+namespace mh {
+
+void match(RunState &run, Candidates &candidates);
+
+}  // namespace mh

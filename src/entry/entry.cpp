@@ -1,0 +1,177 @@
+// The C ABI: each function of the install script, unpacking its arguments for the code that does the work.
+#include "base/settings.h"
+#include "catalog/references.h"
+#include "commands/read/as_of.h"
+#include "commands/read/changes.h"
+#include "commands/read/verify.h"
+#include "commands/register/ddl_events.h"
+#include "commands/register/register.h"
+#include "commands/repair/repair.h"
+#include "commands/run/run.h"
+#include "entry/call.h"
+#include "store/heap/index_workers.h"
+#include "store/heap/packing_node.h"
+
+using namespace mh;
+
+namespace {
+
+RunArguments run_arguments(FunctionCallInfo fcinfo) {
+    Call call(fcinfo);
+    RunArguments arguments = {};
+    arguments.target = call.target();
+    arguments.source = TextDatumGetCString(call.required("source"));
+    if (const char *missing = call.string())
+        arguments.missing = static_cast<Missing>(choose("missing", missing, {"expire", "keep", "delete"}));
+    arguments.scope = call.string();
+    arguments.max_missing = call.real();
+    arguments.duplicates = static_cast<Duplicates>(choose("duplicates", call.string("error"), {"error", "last"}));
+    arguments.delete_when = call.string();
+    arguments.skip_nulls = call.boolean(false);
+    arguments.extra_columns =
+        static_cast<ExtraColumns>(choose("extra_columns", call.string("error"), {"error", "ignore", "add"}));
+    arguments.effective_at = call.integer();
+    arguments.run_id = call.integer();
+    arguments.params = call.texts();
+    arguments.dry_run = call.boolean(false);
+    return arguments;
+}
+
+// All rows are made before the first is fetched.
+ResultSet result_set(FunctionCallInfo fcinfo) {
+    InitMaterializedSRF(fcinfo, 0);
+    const auto *results = reinterpret_cast<ReturnSetInfo *>(fcinfo->resultinfo);
+    return {results->setResult, results->setDesc};
+}
+
+}  // namespace
+
+#define SQL_FUNCTION(name)                     \
+    PG_FUNCTION_INFO_V1(merge_history_##name); \
+    PGDLLEXPORT Datum merge_history_##name(PG_FUNCTION_ARGS)
+
+extern "C" {
+
+PG_MODULE_MAGIC;
+
+PGDLLEXPORT void _PG_init();  // NOLINT(bugprone-reserved-identifier)
+void _PG_init() {             // NOLINT(bugprone-reserved-identifier)
+    settings::define();
+    register_packing_node();
+}
+
+PGDLLEXPORT void merge_history_index_worker(dsm_segment *segment, shm_toc *contents);
+void merge_history_index_worker(dsm_segment *segment, shm_toc *contents) { maintain_indexes(segment, contents); }
+
+SQL_FUNCTION(register) {
+    Call call(fcinfo);
+    RegisterArguments arguments = {};
+    arguments.target = call.target();
+    arguments.key = call.names("key");
+    arguments.history = call.boolean(true);
+    for (const char *&stamp : arguments.stamps)
+        stamp = call.string();
+    arguments.open_end = call.string();
+    arguments.end_offset = call.interval();
+    arguments.first_valid_from = call.integer();
+    arguments.time_zone = call.string();
+    arguments.overwrite = call.names("overwrite");
+    arguments.regenerate = call.names("regenerate");
+    arguments.order_column = call.string();
+    arguments.tiebreak_column = call.string();
+    arguments.event_time = call.boolean(false);
+    with_own_memory([&] { register_table(arguments); });
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(unregister) {
+    unregister_table(Call(fcinfo).target());
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(merge) {
+    const ResultSet results = result_set(fcinfo);
+    run_merge(run_arguments(fcinfo), &results);
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(load) {
+    Datum summary = summarize(run_merge(run_arguments(fcinfo), nullptr));
+    bool null = false;
+    TupleDesc descriptor = CreateTemplateTupleDesc(1);
+    TupleDescInitEntry(descriptor, 1, "summary", JSONBOID, -1, 0);
+    return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(descriptor), &summary, &null));
+}
+
+SQL_FUNCTION(as_of) { return evaluate_as_of(fcinfo); }
+
+SQL_FUNCTION(as_of_support) {
+    auto *request = reinterpret_cast<Node *>(PG_GETARG_POINTER(0));
+    PG_RETURN_POINTER(IsA(request, SupportRequestSimplify) ? simplify_as_of(*castNode(SupportRequestSimplify, request))
+                                                           : nullptr);
+}
+
+SQL_FUNCTION(local_time) {
+    // A join calls this for each row, nearly always with the same zone.
+    auto *zone = static_cast<pg_tz *>(fcinfo->flinfo->fn_extra);
+    const char *name = text_to_cstring(PG_GETARG_TEXT_PP(1));
+    if (!zone || strcmp(name, pg_get_timezone_name(zone)) != 0)
+        fcinfo->flinfo->fn_extra = zone = find_time_zone(name);
+    const Timestamp local = local_time(PG_GETARG_TIMESTAMPTZ(0), zone);
+    if (!TIMESTAMP_NOT_FINITE(local) && !IS_VALID_TIMESTAMP(local))
+        ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE), errmsg("timestamp out of range"));
+    PG_RETURN_TIMESTAMP(local);
+}
+
+SQL_FUNCTION(changes) {
+    Call call(fcinfo);
+    const Oid target = call.target();
+    const int64 from_run = DatumGetInt64(call.required("from_run"));
+    list_changes(target, from_run, call.integer().value_or(from_run), result_set(fcinfo));
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(undo) {
+    Call call(fcinfo);
+    const Oid target = call.target();
+    const int64 run = DatumGetInt64(call.required("run_id"));
+    PG_RETURN_INT64(undo_runs(target, run, call.boolean(false)));
+}
+
+SQL_FUNCTION(erase) {
+    Call call(fcinfo);
+    const Oid target = call.target();
+    PG_RETURN_INT64(erase_key(target, DatumGetJsonbP(call.required("key"))));
+}
+
+SQL_FUNCTION(prune) {
+    Call call(fcinfo);
+    const Oid target = call.target();
+    PG_RETURN_INT64(prune_versions(target, DatumGetTimestampTz(call.required("before"))));
+}
+
+SQL_FUNCTION(verify) {
+    verify_history(Call(fcinfo).target(), result_set(fcinfo));
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(follow_ddl) {
+    if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
+        ereport(ERROR, errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),
+                errmsg("not called as an event trigger"));
+    follow_ddl(*reinterpret_cast<EventTriggerData *>(fcinfo->context));
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(table_ref_in) { PG_RETURN_OID(read_table_ref(PG_GETARG_CSTRING(0))); }
+SQL_FUNCTION(table_ref_out) { PG_RETURN_CSTRING(pstrdup(write_table_ref(PG_GETARG_OID(0)))); }
+SQL_FUNCTION(column_ref_in) { return read_column_ref(PG_GETARG_CSTRING(0)); }
+SQL_FUNCTION(column_ref_out) { PG_RETURN_CSTRING(pstrdup(write_column_ref(PG_GETARG_DATUM(0)))); }
+
+SQL_FUNCTION(column_name) {
+    const char *name = column_ref_name(PG_GETARG_DATUM(0));
+    if (!name)
+        PG_RETURN_NULL();
+    return CStringGetTextDatum(name);
+}
+}

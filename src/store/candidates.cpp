@@ -1,0 +1,151 @@
+#include "store/candidates.h"
+
+#include "base/settings.h"
+#include "store/lookup.h"
+#include "store/scan.h"
+
+namespace mh {
+namespace {
+
+// So many rows are always cheap to look up, and show how the source's values are stored.
+constexpr int64 small_batch = 100;
+// Looking up a key costs about as much as scanning this many rows.
+constexpr double rows_per_lookup = 12;
+
+}  // namespace
+
+Candidates::Candidates(RunState &run)
+    : incoming(run.table.shape, run.source_codec, run.table.key.columns().size() + run.table.order.columns().size(),
+               budget::source_rows.bytes()),
+      stored(run.table.shape, run.stored_codec, run.table.key.columns().size(), budget::stored_rows.bytes()),
+      run_(run),
+      table_(run.table),
+
+      waiting_(budget::undecided_rows.bytes()) {}
+
+void Candidates::add(PackedRows rows) {
+    if (chosen_)
+        return sift(rows);
+    for (const PackedRow &row : rows)
+        waiting_.add(row);
+    const int64 rows_read = run_.target.progress.rows_read();
+    if (rows_read > small_batch && is_worth_a_scan(rows_read))
+        in_context(owner_, [&] { choose(true); });
+}
+
+bool Candidates::is_worth_a_scan(int64 rows_read) {
+    if (!most_lookups_) {
+        const bool needs_all = run_.missing != Missing::keep && !run_.arguments.scope;
+        if (needs_all || settings::find_rows == settings::find_by_scan || !current_rows_can_be_looked_up(run_.target))
+            most_lookups_ = -1;
+        else if (settings::find_rows == settings::find_by_lookup)
+            most_lookups_ = HUGE_VAL;
+        else
+            most_lookups_ = rows_read > small_batch ? run_.target.estimate_rows() / rows_per_lookup : small_batch;
+    }
+    return static_cast<double>(rows_read) > *most_lookups_;
+}
+
+void Candidates::choose(bool scan_all) {
+    chosen_ = true;
+    stored_is_complete = scan_all;
+    const char *current = table_.layout.current_sql();
+    const char *scope = run_.missing == Missing::keep ? nullptr : run_.arguments.scope;
+    if (scan_all)
+        scan_stored(current, scope);
+    else if (scope)
+        scan_stored(psprintf("%s AND %s", current, scope), nullptr);
+
+    run_.target.progress.spilled |= waiting_.spilled();
+    while (const RowBlock *rows = waiting_.next_block())
+        sift(rows->rows());
+}
+
+// Whole rows if there is no filter. Otherwise each column is packed as the source's values have come so far, compressed
+// or not, so that equal values give equal bytes without decompressing both sides.
+Array<PackedColumn> Candidates::columns_to_scan() const {
+    Array<PackedColumn> columns;
+    if (!table_.hashes_keys) {
+        for (const int column : run_.stored_codec.columns())
+            columns.push({column, static_cast<int>(columns.size()), Toast::keep});
+        return columns;
+    }
+    columns.append(run_.source_packing.columns);
+    for (PackedColumn &packed : columns)
+        packed.toast = Toast::expand;
+    const Row row = table_.shape.new_row();
+    waiting_.for_each_in_memory([&](const PackedRow &sample) {
+        run_.source_codec.unpack(sample, row);
+        for (PackedColumn &packed : columns)
+            if (table_.shape[packed.column].attlen == -1 && !row.nulls[packed.column] &&
+                VARATT_IS_COMPRESSED(DatumGetPointer(row.values[packed.column])))
+                packed.toast = Toast::fetch;
+    });
+    return columns;
+}
+
+// Without a `scope`, all the rows that meet `condition` are in scope.
+void Candidates::scan_stored(const char *condition, const char *scope) {
+    Target &target = run_.target;
+    target.progress.enter(Phase::scanning);
+    target.progress.scanned = stored_is_complete;
+    Filter *filter = table_.hashes_keys ? make<Filter>(budget::filter.bytes()) : nullptr;
+    const bool can_be_missing = run_.missing != Missing::keep;
+    int64 rows = 0;
+    scan_packed(target, columns_to_scan(), condition, scope, run_.arguments.params, [&](PackedRows block) {
+        for (PackedRow &row : block) {
+            const bool is_in_scope = can_be_missing && (!scope || row.flags == marked);
+            row.flags = is_in_scope ? in_scope : RowFlag{};
+            run_.rows_in_scope += is_in_scope;
+            ++rows;
+            filter ? filter->remember(row) : stored.add(row);
+        }
+    });
+    target.progress.rows_scanned = rows;
+
+    if (filter && rows > 0) {
+        filter_ = filter;
+        filter->seal();
+        const size_t left = budget::whole.bytes() - std::min(filter->memory_used(), budget::filter.bytes());
+        incoming.limit_memory(std::min(budget::source_rows.bytes(), left / 2));
+        stored.limit_memory(std::min(budget::stored_rows.bytes(), left / 3));
+    }
+    target.progress.enter(Phase::reading);
+}
+
+void Candidates::sift(PackedRows rows) {
+    const auto pass = [&](const PackedRow &row) { incoming.add(row); };
+    if (filter_)
+        return filter_->sift(rows, pass);
+    for (const PackedRow &row : rows)
+        pass(row);
+}
+
+void Candidates::finish() {
+    if (!chosen_)
+        choose(is_worth_a_scan(run_.target.progress.rows_read()));
+    run_.target.progress.enter(Phase::matching);
+    if (filter_)
+        fetch_nominated();
+}
+
+void Candidates::fetch_nominated() {
+    Target &target = run_.target;
+    // One part nominates in the order of the scan; several would each go through the whole table.
+    const RowCodec no_columns(table_.shape, {}, Toast::keep);
+    RowSort by_location(table_.shape, no_columns, 0, budget::batch.bytes());
+    const Scratch scratch;
+    const auto fetch = [&](Location location, uint64 flags) {
+        scratch.use([&] { stored.add(target.fetch(location), location, flags); });
+    };
+    const auto nominate = [&](Location location, uint64 flags) {
+        filter_->spilled() ? by_location.add(Row{}, location, flags) : fetch(location, flags);
+    };
+    run_.logged.counts[Action::unchanged] +=
+        filter_->finish([&](const PackedRow &row) { incoming.add(row); }, nominate);
+    while (const PackedRow *row = by_location.next())
+        fetch(row->tag, row->flags);
+    target.progress.spilled |= filter_->spilled();
+}
+
+}  // namespace mh

@@ -1,0 +1,269 @@
+#include "store/heap/direct_writer.h"
+
+#include "query/fragments.h"
+
+namespace mh {
+namespace {
+
+// What a column without a default takes, if its domain must see it.
+Node *checked_null(const FormData_pg_attribute &column) {
+    int32 typmod = column.atttypmod;
+    const Oid base = getBaseTypeAndTypmod(column.atttypid, &typmod);
+    if (base == column.atttypid)
+        return nullptr;
+    return coerce_to_domain(reinterpret_cast<Node *>(makeNullConst(base, typmod, column.attcollation)), base, typmod,
+                            column.atttypid, COERCION_IMPLICIT, COERCE_IMPLICIT_CAST, -1, false);
+}
+
+// Without COPY's ring of buffers: as after an INSERT, the new rows stay in the cache.
+BulkInsertState bulk_state() {
+    BulkInsertState bulk = GetBulkInsertState();
+    FreeAccessStrategy(std::exchange(bulk->strategy, nullptr));
+    return bulk;
+}
+
+}  // namespace
+
+DirectWriter::DirectWriter(Target &target)
+    : target_(target),
+      shape_(target.table.shape),
+      state_(CreateExecutorState()),
+      defaults_(make_zeroed<Default>(shape_.width())),
+      given_(shape_.new_row()) {
+    state_->es_snapshot = target.snapshot;
+    results_.resize(target.partitions().size());
+    std::ranges::fill(results_, nullptr);
+    if (!target.table.partitioned)
+        turn_to(0);
+}
+
+void DirectWriter::turn_to(size_t partition) {
+    relation_ = target_.partitions()[partition].relation;
+    ResultRelInfo *&result = results_[partition];
+    if (!result)
+        in_context(state_->es_query_cxt, [&] {
+            result = make<ResultRelInfo>();
+            InitResultRelInfo(result, relation_, 0, nullptr, 0);
+            ExecOpenIndices(result, false);
+        });
+    result_ = result;
+}
+
+// All that this process may evaluate while it writes.
+List *DirectWriter::expressions_of_inserts(Columns provided) {
+    List *expressions = NIL;
+    for (const int column : target_.table.data_columns)
+        if (!contains(provided, column))
+            expressions = lappend(expressions, default_of(column).expression);
+    const TupleConstr *constraints = relation_->rd_att->constr;
+    for (int check = 0; constraints && check < constraints->num_check; ++check)
+        expressions = lappend(expressions, stringToNode(constraints->check[check].ccbin));
+    for (const IndexInfo *index : std::span(result_->ri_IndexRelationInfo, result_->ri_NumIndices))
+        expressions = list_concat(list_concat(expressions, index->ii_Expressions), index->ii_Predicate);
+    return expressions;
+}
+
+void DirectWriter::expect_inserts(int64 count, Columns provided) {
+    constexpr double rows_per_setup_cost = 4;
+    if (static_cast<double>(count) <= rows_per_setup_cost * parallel_setup_cost ||
+        max_parallel_maintenance_workers == 0 || !IsUnderPostmaster || IsolationIsSerializable())
+        return;
+    // A volatile function could read the table through an index that lags behind.
+    List *expressions = expressions_of_inserts(provided);
+    if (contain_volatile_functions_not_nextval(reinterpret_cast<Node *>(expressions)))
+        return;
+    inserts_in_parallel_mode_ = is_parallel_safe(expressions);
+
+    Array<Oid> indexes;
+    Array<IndexInfo *> handed_over;
+    for (int position = 0; position < std::min<int>(result_->ri_NumIndices, IndexEntries::most_indexes); ++position) {
+        Relation index = result_->ri_IndexRelationDescs[position];
+        IndexInfo *info = result_->ri_IndexRelationInfo[position];
+        // Other unique indexes must see each row when it is written, as updates can change their columns.
+        if ((info->ii_Unique && RelationGetRelid(index) != target_.table.indexes.current) ||
+            !worker_can_maintain(index, *info))
+            continue;
+        indexes.push(RelationGetRelid(index));
+        handed_over.push(info);
+    }
+    // Otherwise one worker would only work in our place.
+    if (indexes.size() < (inserts_in_parallel_mode_ ? 1 : 2))
+        return;
+    for (IndexInfo *info : handed_over)
+        info->ii_ReadyForInserts = false;
+    workers_ = make<IndexWorkers>(relation_, indexes, budget::index_entries.bytes());
+}
+
+void DirectWriter::close() const {
+    if (workers_) {
+        target_.progress.indexed_in_parallel = workers_->finish();
+        CommandCounterIncrement();
+    }
+    if (bulk_)
+        FreeBulkInsertState(bulk_);
+    for (ResultRelInfo *result : results_)
+        if (result)
+            ExecCloseIndices(result);
+    ExecResetTupleTable(state_->es_tupleTable, false);
+    FreeExecutorState(state_);
+}
+
+void DirectWriter::write(const WriteStep &step) {
+    for (const Target::Partition &partition : target_.partitions())
+        CheckCmdReplicaIdentity(partition.relation, step.operation);
+    state_->es_output_cid = GetCurrentCommandId(true);
+    if (step.operation == CMD_INSERT)
+        insert_all(step);
+    else if (step.operation == CMD_UPDATE)
+        update_all(step);
+    else
+        delete_all(step);
+    if (!IsInParallelMode())
+        CommandCounterIncrement();
+}
+
+void DirectWriter::delete_all(const WriteStep &step) {
+    while (const PackedRow *packed = step.next()) {
+        turn_to(partition_number_of(packed->tag));
+        ItemPointerData ctid = ctid_of(packed->tag);
+        TM_FailureData failure;
+        check(table_tuple_delete(relation_, &ctid, state_->es_output_cid, state_->es_snapshot, InvalidSnapshot, true,
+                                 &failure, false));
+        count_written();
+    }
+}
+
+void DirectWriter::update_all(const WriteStep &step) {
+    TupleTableSlot *updated = slot(0);
+    const Row row = {updated->tts_values, updated->tts_isnull};
+    const int width = shape_.width();
+    while (const PackedRow *packed = step.next())
+        scratch_.use([&] {
+            turn_to(partition_number_of(packed->tag));
+            const Row &old = target_.fetch(packed->tag);
+            std::copy_n(old.values, width, row.values);
+            for (int column = 0; column < width; ++column)
+                row.nulls[column] = old.nulls[column] || !shape_.exists(column);
+            step.codec.unpack(*packed, given_);
+            row.copy(step.assigned, given_);
+            form(updated);
+            ItemPointerData ctid = ctid_of(packed->tag);
+            bool moved = false;
+            check(compat::update_row(result_, &ctid, updated, state_, moved));
+            if (moved && workers_)
+                workers_->add(updated, state_);
+            finish(step, *packed, updated);
+        });
+}
+
+void DirectWriter::insert_all(const WriteStep &step) {
+    size_t batch_bytes = size_t{64} * 1024;
+    defaulted_.clear();
+    for (const int column : target_.table.data_columns) {
+        if (contains(step.assigned, column) || !default_of(column).value)
+            continue;
+        defaulted_.push(column);
+        // It must then find the rows before its own.
+        if (contain_volatile_functions_not_nextval(defaults_[column].expression))
+            batch_bytes = 0;
+    }
+    if (workers_ && inserts_in_parallel_mode_)
+        workers_->start();
+    while (const PackedRow *packed = step.next()) {
+        batch_.add(*packed);
+        if (batch_.size() < batch_bytes)
+            continue;
+        if (!bulk_ && batch_bytes > 0)
+            bulk_ = in_context(state_->es_query_cxt, bulk_state);
+        insert_batch(step);
+    }
+    if (!batch_.empty())
+        insert_batch(step);
+}
+
+void DirectWriter::insert_batch(const WriteStep &step) {
+    scratch_.use([&] {
+        size_t number = 0;
+        for (const PackedRow &packed : batch_) {
+            TupleTableSlot *filled = slot(number++);
+            const Row row = {filled->tts_values, filled->tts_isnull};
+            std::fill_n(row.nulls, shape_.width(), true);
+            step.codec.unpack(packed, row);
+            for (const int column : defaulted_)
+                row.values[column] =
+                    ExecEvalExpr(defaults_[column].value, GetPerTupleExprContext(state_), &row.nulls[column]);
+            form(filled);
+        }
+        table_multi_insert(relation_, slots_.begin(), static_cast<int>(number), state_->es_output_cid, 0, bulk_);
+        number = 0;
+        for (const PackedRow &packed : batch_) {
+            compat::insert_index_entries(result_, slots_[number], state_);
+            if (workers_)
+                workers_->add(slots_[number], state_);
+            finish(step, packed, slots_[number++]);
+        }
+    });
+    batch_.clear();
+}
+
+const DirectWriter::Default &DirectWriter::default_of(int column) {
+    Default &found = defaults_[column];
+    if (std::exchange(found.prepared, true))
+        return found;
+    in_context(state_->es_query_cxt, [&] {
+        Node *value = build_column_default(relation_, column + 1);
+        if (!value)
+            value = checked_null(shape_[column]);
+        found.expression = value;
+        found.value = value ? ExecPrepareExpr(reinterpret_cast<Expr *>(value), state_) : nullptr;
+    });
+    return found;
+}
+
+TupleTableSlot *DirectWriter::slot(size_t number) {
+    if (number == slots_.size())
+        slots_.push(in_context(state_->es_query_cxt, [&] {
+            return ExecAllocTableSlot(&state_->es_tupleTable, shape_.descriptor(), &TTSOpsHeapTuple);
+        }));
+    return slots_[number];
+}
+
+// Makes a tuple of the slot's values and checks it. The values stay, so that nobody has to take it apart again.
+void DirectWriter::form(TupleTableSlot *filled) const {
+    ExecStoreHeapTuple(heap_form_tuple(relation_->rd_att, filled->tts_values, filled->tts_isnull), filled, true);
+    filled->tts_nvalid = static_cast<AttrNumber>(relation_->rd_att->natts);
+    filled->tts_tableOid = RelationGetRelid(relation_);
+    if (relation_->rd_att->constr)
+        ExecConstraints(result_, filled, state_);
+}
+
+void DirectWriter::finish(const WriteStep &step, const PackedRow &packed, TupleTableSlot *stored) {
+    if (step.written)
+        step.written(packed, {stored->tts_values, stored->tts_isnull});
+    ExecClearTuple(stored);
+    ResetPerTupleExprContext(state_);
+    count_written();
+}
+
+// The WAL writer wakes too seldom to keep up by itself, and this backend would write the log in its place.
+void DirectWriter::count_written() {
+    constexpr XLogRecPtr worth_a_write = XLogRecPtr{1024} * 1024;
+    target_.progress.count_written();
+    if (XactLastRecEnd < announced_ + worth_a_write)
+        return;
+    if (announced_ != InvalidXLogRecPtr)
+        XLogSetAsyncXactLSN(XactLastRecEnd);
+    announced_ = XactLastRecEnd;
+}
+
+void DirectWriter::check(TM_Result result) const {
+    if (result == TM_Ok)
+        return;
+    if (result != TM_SelfModified)
+        raise_concurrent_update(target_.table);
+    ereport(ERROR, errcode(ERRCODE_TRIGGERED_DATA_CHANGE_VIOLATION),
+            errmsg("a row of table \"%s\" was changed by a function that the run called", target_.table.name),
+            errhint("Neither the source nor the scope may write to the target."));
+}
+
+}  // namespace mh

@@ -1,0 +1,41 @@
+// Parallel workers that make the entries of some indexes for rows that this process has written. Each index belongs to
+// one worker. The backend allows no update, delete or nextval while workers run, so until start() the rows only wait.
+#pragma once
+
+#include "rows/spool.h"
+#include "store/heap/index_entries.h"
+
+namespace mh {
+
+class IndexWorkers {
+public:
+    IndexWorkers(Relation table, std::span<const Oid> indexes, size_t memory_limit);
+
+    // `row` was just written, and has all its values.
+    void add(TupleTableSlot *row, EState *state);
+    // Enters parallel mode, if any worker is to be had.
+    void start();
+    bool running() const { return parallel_ != nullptr; }
+    // Returns when every entry is made, and tells whether workers made them.
+    bool finish();
+
+private:
+    void stop();
+    void send(const void *message, size_t size, size_t worker) const;
+    void send_to_all(const RowBlock &rows) const;
+
+    MemoryContext owner_ = CurrentMemoryContext;
+    Relation table_;
+    Array<Oid> indexes_;
+    IndexEntries entries_;
+    RowSpool waiting_;
+    RowBlock recent_;
+    bool started_ = false;
+    ParallelContext *parallel_ = nullptr;
+    Array<shm_mq_handle *> queues_;
+};
+
+// What a worker runs.
+void maintain_indexes(dsm_segment *segment, shm_toc *contents);
+
+}  // namespace mh

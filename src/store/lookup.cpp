@@ -1,0 +1,126 @@
+#include "store/lookup.h"
+
+#include "store/companion.h"
+
+namespace mh {
+namespace {
+
+// A bit for each key column that is NULL. IS NOT DISTINCT FROM would need no patterns, but can use no index.
+uint64 null_pattern(Columns key, const Row &row) {
+    uint64 pattern = 0;
+    for (size_t part = 0; part < key.size(); ++part)
+        pattern |= static_cast<uint64>(row.nulls[key[part]]) << part;
+    return pattern;
+}
+
+Oid equality_operator(Oid type) { return lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr; }
+
+const char *input_column(size_t position) { return psprintf("%s.c%zu", InputRows::name, position); }
+
+const char *condition(const Table &table, const Search &search, uint64 nulls) {
+    const Columns key = table.key.columns();
+    Array<const char *> terms = {
+        key_condition(table, [&](size_t part) { return nulls & (uint64{1} << part) ? nullptr : input_column(part); })};
+    if (search.among == Search::current_rows)
+        terms.push(table.layout.current_sql());
+    if (search.condition)
+        terms.push(search.condition);
+    if (search.order_comparison) {
+        size_t position = key.size();
+        terms.push(psprintf("ROW(%s) OPERATOR(pg_catalog.%s) ROW(%s)", table.shape.list(table.order.columns()),
+                            search.order_comparison,
+                            join(table.order.columns(), ", ", [&](int) { return input_column(position++); })));
+    }
+    return join(terms, " AND ");
+}
+
+}  // namespace
+
+const char *key_condition(const Table &table, FunctionRef<const char *(size_t)> value_of) {
+    size_t part = 0;
+    return join(table.key.columns(), " AND ", [&](int column) {
+        const char *value = value_of(part++);
+        // For a composite, IS NULL would also match a row of NULLs.
+        if (!value)
+            return psprintf("%s IS NOT DISTINCT FROM NULL", table.shape.quoted(column));
+        const Oid type = table.shape[column].atttypid;
+        StringInfo term = makeStringInfo();
+        generate_operator_clause(term, table.shape.quoted(column), type, equality_operator(type), value, type);
+        return term->data;
+    });
+}
+
+void look_up(Target &target, const Search &search, const RowCodec &codec, KeyBatch keys,
+             FunctionRef<void(size_t, const Row &, Location)> found) {
+    if (keys.empty())
+        return;
+    const Table &table = target.table;
+    const bool in_companion = search.among == Search::remembered_deletes;
+    const Columns given = codec.columns().first(table.key.columns().size() +
+                                                (search.order_comparison ? table.order.columns().size() : 0));
+    const int position_column = static_cast<int>(given.size());
+    TupleDesc descriptor = table.shape.describe(given, 1);
+    TupleDescInitEntry(descriptor, static_cast<AttrNumber>(position_column + 1), "position", INT4OID, -1, 0);
+    const InputRows input(descriptor);
+    const Row row = table.shape.new_row();
+
+    const auto run = [&](uint64 nulls) {
+        // OFFSET keeps the subquery apart, so that the only possible plan is a loop over the keys.
+        const char *sql =
+            psprintf("SELECT found.*, %s FROM %s, LATERAL (SELECT %s%s%s FROM %s WHERE %s %s) AS found",
+                     input_column(position_column), InputRows::name, in_companion ? "" : target.location_sql(),
+                     in_companion || search.columns.empty() ? "" : ", ", table.shape.list(search.columns),
+                     in_companion ? qualified_name(table.registration.companion) : table.sql_name,
+                     condition(table, search, nulls),
+                     search.first_by ? psprintf("ORDER BY %s LIMIT 1", search.first_by) : "OFFSET 0");
+        const Oid index = search.among == Search::current_rows ? table.indexes.current : table.indexes.versions;
+        Statement statement(sql);
+        statement.reading(input).planned_once(*table.plans, {Route::by_index, table.oid, index});
+
+        const int last = (in_companion ? 0 : target.location_width()) + static_cast<int>(search.columns.size());
+        const auto handle = [&](const Row &stored, Location location, const Row &result) {
+            found(DatumGetInt32(result.values[last]), stored, location);
+        };
+        if (!in_companion)
+            return target.read(statement, search.columns, handle);
+        as_companion_owner(table, [&] {
+            statement.read([&](const Row &result) {
+                row.scatter(search.columns, result, 0);
+                handle(row, 0, result);
+            });
+        });
+    };
+
+    Array<uint64> patterns;
+    for (size_t done = 0; done == 0 || done < patterns.size(); ++done) {
+        for (size_t key = 0; key < keys.size(); ++key) {
+            codec.unpack_first(given.size(), *keys[key], row);
+            const uint64 nulls = null_pattern(table.key.columns(), row);
+            if (done == 0 && std::find(patterns.begin(), patterns.end(), nulls) == patterns.end())
+                patterns.push(nulls);
+            if (nulls != patterns[done])
+                continue;
+            input.row.gather(given, row);
+            input.row.set(position_column, Int32GetDatum(static_cast<int32>(key)));
+            input.add();
+        }
+        run(patterns[done]);
+        input.clear();
+    }
+    input.release();
+    target.progress.keys_looked_up += static_cast<int64>(keys.size());
+}
+
+bool current_rows_can_be_looked_up(const Target &target) {
+    const Table &table = target.table;
+    Relation index = index_open(table.indexes.current, AccessShareLock);
+    const bool too_new = index->rd_index->indcheckxmin &&
+                         !TransactionIdPrecedes(HeapTupleHeaderGetXmin(index->rd_indextuple->t_data), TransactionXmin);
+    index_close(index, AccessShareLock);
+    const Columns key = table.key.columns();
+    return !too_new && (!row_security_applies(table.oid) || std::all_of(key.begin(), key.end(), [&](int column) {
+        return get_func_leakproof(get_opcode(equality_operator(table.shape[column].atttypid)));
+    }));
+}
+
+}  // namespace mh

@@ -1,0 +1,29 @@
+// The ways of writing one step of a change set. Each writes every row that it is given, or fails.
+#pragma once
+
+#include "rows/packed.h"
+#include "store/target.h"
+
+namespace mh {
+
+struct WriteStep {
+    CmdType operation;
+    // The rows come packed by this; for an update or a delete their tag is their Location, and they come in its order.
+    const RowCodec &codec;
+    // The packed columns that are written. In an insert the others take their defaults.
+    Columns assigned;
+    // Null at the end.
+    FunctionRef<const PackedRow *()> next;
+    // Optional. Gets each row's data columns as stored; inserted rows come in the order given.
+    FunctionRef<void(const PackedRow &, const Row &)> written;
+};
+
+using Writer = FunctionRef<void(const WriteStep &)>;
+
+// Set-based SQL, with all that PostgreSQL does for it. AFTER triggers wait for the caller's AfterTriggerEndQuery.
+void write_by_sql(Target &target, const WriteStep &step);
+
+// For a dry run: only shows each row to `written`.
+void write_nothing(Target &target, const WriteStep &step);
+
+}  // namespace mh
