@@ -24,6 +24,8 @@ inline const char *join(Names names, const char *separator) {
     return join(names, separator, [](const char *name) { return name; });
 }
 
+inline bool is_text_type(Oid type) { return type == TEXTOID || type == VARCHAROID || type == BPCHAROID; }
+
 inline const char *output_value(Datum value, Oid type) {
     Oid function = InvalidOid;
     bool is_varlena = false;

@@ -46,19 +46,38 @@ Converter::Converter(const Shape &shape, TupleDesc input, const Packing &packing
       shape_(shape),
       input_descriptor_(input),
       rule_(packing.rule),
-      identifying_steps_(rule_.key_width + rule_.order_width) {
-    for (const auto &[column, position, toast] : packing.columns) {
+      identifying_steps_(std::max(rule_.key_width, rule_.identifying_width)),
+      can_skip_(rule_.skip_value_position != no_column || rule_.absent_position != no_column) {
+    const auto is_text = [&](int position) {
+        return position < input->natts && is_text_type(getBaseType(TupleDescAttr(input, position)->atttypid));
+    };
+    for (const PackedColumn &packed : packing.columns) {
         // A NULL that stands for the stored value must not meet a NOT NULL domain.
         const bool keeps_null = rule_.skip_nulls && steps_.size() >= rule_.key_width;
-        steps_.push({column, position, plan_cast(column, position), keeps_null});
-        if (steps_.size() <= identifying_steps_)
-            identifying_width_ = std::max(identifying_width_, position + 1);
+        steps_.push({packed.column, packed.position, plan_cast(packed.column, packed.position), keeps_null,
+                     rule_.skip_value_position != no_column && is_text(packed.position)});
+        if (steps_.size() <= identifying_steps_ && packed.position < input->natts)
+            identifying_width_ = std::max(identifying_width_, packed.position + 1);
     }
+    if (can_skip_)
+        skipped = ColumnSet::make(shape.width());
+    snapshot_is_text_ = rule_.snapshot_position != no_column && is_text(rule_.snapshot_position);
+}
+
+ExprState *Converter::prepare(Node *cast) {
+    assign_expr_collations(nullptr, cast);
+    parallel_safe_ = parallel_safe_ && mh::is_parallel_safe(cast);
+    if (!context_)
+        context_ = CreateStandaloneExprContext();
+    return ExecInitExpr(expression_planner(reinterpret_cast<Expr *>(cast)), nullptr);
 }
 
 ExprState *Converter::plan_cast(int column, int position) {
-    const auto &from = *TupleDescAttr(input_descriptor_, position);
     const auto &to = shape_[column];
+    if (position >= PackedColumn::first_null_position)
+        return prepare(
+            assign(reinterpret_cast<Node *>(makeNullConst(getBaseType(to.atttypid), -1, to.attcollation)), to));
+    const auto &from = *TupleDescAttr(input_descriptor_, position);
     if (from.atttypid == to.atttypid && (to.atttypmod < 0 || to.atttypmod == from.atttypmod))
         return nullptr;
 
@@ -79,12 +98,44 @@ ExprState *Converter::plan_cast(int column, int position) {
                 errhint("Cast it in the source query."));
     if (IsA(cast, RelabelType) && castNode(RelabelType, cast)->arg == reinterpret_cast<Expr *>(input))
         return nullptr;
+    return prepare(cast);
+}
 
-    assign_expr_collations(nullptr, cast);
-    parallel_safe_ = parallel_safe_ && mh::is_parallel_safe(cast);
-    if (!context_)
-        context_ = CreateStandaloneExprContext();
-    return ExecInitExpr(expression_planner(reinterpret_cast<Expr *>(cast)), nullptr);
+bool Converter::has_only_nulls(const Row &input) const {
+    int nulls = 0;
+    for (int position = 0; position < rule_.source_width; ++position) {
+        if (position == rule_.snapshot_position)
+            continue;
+        if (!input.nulls[position])
+            return false;
+        ++nulls;
+    }
+    return nulls >= 2;
+}
+
+bool Converter::is_skipped(const Step &step, const Row &input) const {
+    if (rule_.absent_position != no_column &&
+        VARDATA_ANY(DatumGetPointer(input.values[rule_.absent_position]))[step.position])
+        return true;
+    return step.is_text && !input.nulls[step.position] &&
+           datum_image_eq(input.values[step.position], input.values[rule_.skip_value_position], false, -1);
+}
+
+Datum Converter::snapshot_time(const Row &input) {
+    if (input.nulls[rule_.snapshot_position])
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("source has NULL in snapshot_column"),
+                errdetail("The row has key %s.", shape_.show(key(&Step::column), row)),
+                errhint("Give each row the time of its snapshot."));
+    const Datum value = input.values[rule_.snapshot_position];
+    if (!snapshot_is_text_)
+        return value;
+    const char *given = TextDatumGetCString(value);
+    if (last_snapshot_text_.empty() || strcmp(given, last_snapshot_text_.begin()) != 0) {
+        last_snapshot_ = input_value(given, TIMESTAMPTZOID, -1);
+        last_snapshot_text_.clear();
+        last_snapshot_text_.append({given, strlen(given) + 1});
+    }
+    return last_snapshot_;
 }
 
 void Converter::identify(TupleTableSlot *slot) {
@@ -94,6 +145,7 @@ void Converter::identify(TupleTableSlot *slot) {
 
 void Converter::convert(const Row &input, bool is_delete) {
     const std::span<const Step> steps = steps_;
+    skipped.clear();
     take(is_delete ? steps.first(identifying_steps_) : steps, input);
     if (is_delete)
         for (const Step &step : steps.subspan(identifying_steps_))
@@ -104,6 +156,17 @@ void Converter::take(std::span<const Step> steps, const Row &input) {
     const Row from = input_ = input;
     const Row to = row;
     for (const Step &step : steps) {
+        if (step.position >= PackedColumn::first_null_position) {
+            converting_ = &step;
+            to.values[step.column] = ExecEvalExpr(step.cast, context_, &to.nulls[step.column]);
+            converting_ = nullptr;
+            continue;
+        }
+        if (can_skip_ && &step >= &steps_[rule_.key_width] && is_skipped(step, from)) {
+            to.set_null(step.column);
+            skipped.add(step.column);
+            continue;
+        }
         to.copy(step.column, from, step.position);
         if (!step.cast || (step.keeps_null && from.nulls[step.position]))
             continue;
@@ -139,7 +202,7 @@ void Converter::explain(ErrorData &error) const {
         return;
     // A plan's inner rows have no column names.
     TupleDesc named = CreateTupleDescCopy(input_descriptor_);
-    for (const Step &step : steps_)
+    for (const Step &step : std::span(steps_).first(rule_.key_width))
         TupleDescAttr(named, step.position)->attname = shape_[step.column].attname;
     blame_value(error, shape_.name(converting_->column), Shape(named).show(key(&Step::position), input_));
 }

@@ -13,13 +13,23 @@ class Converter {
 public:
     Converter(const Shape &shape, TupleDesc input, const Packing &packing);
 
-    bool casts() const { return context_ != nullptr; }
+    // Whether any value may come out other than it went in.
+    bool casts() const { return context_ != nullptr || can_skip_; }
     bool is_parallel_safe() const { return parallel_safe_; }
 
-    // These fill `row`. Of a delete only the key and the order are read, and identify() sets nothing else.
+    // A spreadsheet's empty row.
+    bool is_empty(TupleTableSlot *slot) const {
+        slot_getsomeattrs(slot, steps_[0].position + 1);
+        return slot->tts_isnull[steps_[0].position] && has_only_nulls(row_of(slot));
+    }
+
+    // These fill `row`. identify() sets only what is read of a delete.
     void convert(const Row &input, bool is_delete);
     void identify(TupleTableSlot *slot);
     Row row;
+    ColumnSet skipped;  // they are NULL in `row`
+
+    Datum snapshot_time(const Row &input);
 
     // If the error came from converting a value, adds its column and key.
     void explain(ErrorData &error) const;
@@ -30,9 +40,13 @@ private:
         int position;
         ExprState *cast;  // null if the value fits as it is
         bool keeps_null;
+        bool is_text;
     };
 
+    bool has_only_nulls(const Row &input) const;
+    bool is_skipped(const Step &step, const Row &input) const;
     void take(std::span<const Step> steps, const Row &input);
+    ExprState *prepare(Node *cast);
     ExprState *plan_cast(int column, int position);
     Array<int> key(int Step::*side) const;
     [[noreturn]] void raise_null_order(size_t part) const;
@@ -42,10 +56,14 @@ private:
     PackingRule rule_;
     Array<Step> steps_;
     size_t identifying_steps_;
+    bool can_skip_;
     int identifying_width_ = 0;
     ExprContext *context_ = nullptr;
     bool parallel_safe_ = true;
     Row input_;
+    bool snapshot_is_text_ = false;
+    Array<char> last_snapshot_text_;
+    Datum last_snapshot_ = 0;
     const Step *converting_ = nullptr;
 };
 

@@ -21,8 +21,10 @@ RowCodec codec_for(const Shape &shape, std::span<const PackedColumn> columns) {
 
 }  // namespace
 
-Packer::Packer(const Shape &shape, TupleDesc input, const Packing &packing)
+Packer::Packer(const Shape &shape, TupleDesc input, const Packing &packing, AddressReader tag_at)
     : packing_(packing),
+      tag_at_(tag_at),
+      has_marks_(packing.rule.marks.any()),
       converter_(shape, input, packing),
       codec_(codec_for(shape, packing.columns)),
       key_hash_(shape, codec_.columns().first(packing.rule.key_width)),
@@ -45,25 +47,37 @@ HeapTuple Packer::verbatim_tuple(TupleTableSlot *slot) const {
 
 PackedRow &Packer::pack_values(const Row &input) {
     const PackingRule &rule = packing_.rule;
-    const bool is_marked = rule.mark_position != no_column && DatumGetBool(input.values[rule.mark_position]);
-    converter_.convert(input, is_marked && rule.mark_deletes);
-    PackedRow &packed = codec_.pack(converter_.row, block, 0, is_marked ? marked : 0);
+    Marks marks;
+    for (size_t mark = 0; has_marks_ && mark < rule.marks.of.size(); ++mark)
+        if (const int position = rule.marks.of[mark]; position != no_column)
+            marks.set(static_cast<Mark>(mark), DatumGetBool(input.values[position]));
+    converter_.convert(input, marks.has(Mark::is_delete));
+
+    uint64 tag = 0;
+    Bytes trailer;
     if (rule.ctid_position != no_column)
-        packed.tag = location_of(input.values[rule.ctid_position]);
+        tag = tag_at_(input.values[rule.ctid_position]);
+    if (rule.snapshot_position != no_column)
+        tag = converter_.snapshot_time(input);
     if (rule.tableoid_position != no_column)
-        packed.flags |= uint64{DatumGetObjectId(input.values[rule.tableoid_position])} << 32;
-    return packed;
+        trailer = bytes_of(input.values[rule.tableoid_position]);
+    if (!converter_.skipped.empty()) {
+        marks.set(Mark::has_skips);
+        trailer = std::as_bytes(converter_.skipped.words);
+    }
+    return codec_.pack(converter_.row, block, tag, marks, trailer);
 }
 
 bool Packer::pack(TupleTableSlot *slot) {
-    HeapTuple tuple = verbatim_tuple(slot);
-    return tuple ? pack_leading(slot, tuple->t_len - tuple->t_data->t_hoff) : finish(pack_values(row_of(slot)));
+    if (HeapTuple tuple = verbatim_tuple(slot))
+        return pack_leading(slot, tuple->t_len - tuple->t_data->t_hoff);
+    const Row input = row_of(slot);
+    return !leaves_out(slot) && finish(pack_values(input));
 }
 
 bool Packer::takes_leading_columns() const {
     const auto leads = [&](const PackedColumn &packed) { return packed.position < std::ssize(packing_.columns); };
-    return !converter_.casts() && packing_.rule.mark_position == no_column &&
-           std::ranges::all_of(packing_.columns, leads);
+    return !converter_.casts() && !has_marks_ && std::ranges::all_of(packing_.columns, leads);
 }
 
 size_t Packer::leading_bytes(TupleTableSlot *slot) const {
@@ -79,10 +93,14 @@ size_t Packer::leading_bytes(TupleTableSlot *slot) const {
 }
 
 bool Packer::pack_leading(TupleTableSlot *slot, size_t bytes) {
+    if (leaves_out(slot))
+        return false;
     converter_.identify(slot);
     PackedRow &packed = codec_.pack(reinterpret_cast<HeapTupleTableSlot *>(slot)->tuple, bytes, block);
     if (packing_.rule.ctid_position != no_column)
-        packed.tag = location_of(PointerGetDatum(&slot->tts_tid));
+        packed.tag = tag_at_(PointerGetDatum(&slot->tts_tid));
+    if (packing_.rule.snapshot_position != no_column)
+        packed.tag = converter_.snapshot_time(row_of(slot));
     return finish(packed);
 }
 

@@ -11,8 +11,11 @@ public:
     // Several blocks must fit into a worker's queue, which has 64 kB.
     static constexpr size_t block_bytes = size_t{12} * 1024;
 
+    // Makes a tag of a stored row's address.
+    using AddressReader = uint64 (*)(Datum);
+
     // `input` describes the statement's rows.
-    Packer(const Shape &shape, TupleDesc input, const Packing &packing);
+    Packer(const Shape &shape, TupleDesc input, const Packing &packing, AddressReader tag_at = nullptr);
 
     const Packing &packing() const { return packing_; }
     // It lays the values out in the statement's order, so that a stored tuple can be copied whole.
@@ -35,10 +38,13 @@ public:
 
 private:
     HeapTuple verbatim_tuple(TupleTableSlot *slot) const;
+    bool leaves_out(TupleTableSlot *slot) const { return packing_.rule.source_width > 0 && converter_.is_empty(slot); }
     PackedRow &pack_values(const Row &input);
     bool finish(PackedRow &packed);
 
     Packing packing_;
+    AddressReader tag_at_;
+    bool has_marks_;
     Converter converter_;
     RowCodec codec_;
     RowHash key_hash_;

@@ -1,35 +1,51 @@
 // How the rows of a statement become packed rows of a table. Only numbers, so that it can be sent to a parallel worker.
 #pragma once
 
-#include "rows/location.h"
 #include "rows/packed.h"
 
 namespace mh {
 
 struct PackedColumn {
+    // From here on, a position stands for NULL.
+    static constexpr int first_null_position = MaxTupleAttributeNumber;
+
     int column;
     int position;  // in the statement's rows
     Toast toast;
+    bool compared = true;  // whether a difference in it can be a change
+};
+
+// Where the statement's rows have the boolean that sets each mark.
+struct MarkPositions {
+    MarkPositions() { of.fill(no_column); }
+    int &operator[](Mark mark) { return of[static_cast<size_t>(mark)]; }
+    bool any() const {
+        return std::ranges::any_of(of, [](int position) { return position != no_column; });
+    }
+
+    std::array<int, static_cast<size_t>(Mark::count)> of;
 };
 
 struct PackingRule {
     Oid table = InvalidOid;
-    // The columns start with the key, then those that order a key's rows. The first `required_order` of those refuse
-    // NULL.
+    // The columns start with the key. The next `required_order` of them refuse NULL. Of a delete, only the first
+    // `identifying_width` are read.
     size_t key_width = 0;
-    size_t order_width = 0;
     size_t required_order = 0;
-    bool skip_nulls = false;
+    size_t identifying_width = 0;
+    MarkPositions marks = {};
 
-    // Of a boolean. Where that is true the row is `marked`; and with `mark_deletes`, only its key and order are read.
-    int mark_position = no_column;
-    bool mark_deletes = false;
-    // Of a stored row's ctid and tableoid, which go into its tag and the upper half of its flags.
+    // For a source. A row that is NULL in all its first `source_width` columns is left out.
+    int source_width = 0;
+    bool skip_nulls = false;
+    int skip_value_position = no_column;  // of a text: the values that equal it are skipped
+    int absent_position = no_column;      // of a bytea with a byte for each position: those that are set are skipped
+    int snapshot_position = no_column;    // of a time, which goes into the tag; a text is read as a timestamptz
+
+    // For stored rows: the address goes into the tag, and the partition's OID into the trailer.
     int ctid_position = no_column;
     int tableoid_position = no_column;
 };
-
-constexpr uint64 marked = 1;
 
 struct Packing {
     PackingRule rule;

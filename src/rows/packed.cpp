@@ -21,6 +21,10 @@ char *pad(char *out, size_t alignment) {
     return aligned(out, alignment);
 }
 
+[[noreturn]] void raise_too_large() {
+    ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED), errmsg("row is larger than 1 GB"));
+}
+
 }  // namespace
 
 const PackedRow &RowBlock::add(const PackedRow &row) {
@@ -29,6 +33,22 @@ const PackedRow &RowBlock::add(const PackedRow &row) {
     size_ += row.size();
     ++count_;
     return at(offset);
+}
+
+PackedRow &RowBlock::extend(const PackedRow &last, Bytes trailer) {
+    Assert(reinterpret_cast<const char *>(&last) + last.size() == data_ + size_);
+    const size_t offset = size_ - last.size();
+    const size_t added = padded(trailer.size());
+    if (!AllocSizeIsValid(last.size() + added))
+        raise_too_large();
+    char *out = room(added + word);
+    memcpy(out, trailer.data(), trailer.size());
+    pad(out + trailer.size(), word);
+    size_ += added;
+    PackedRow &row = *PackedRows::Iterator{data_ + offset};
+    row.bytes += added;
+    row.trailer_bytes += added;
+    return row;
 }
 
 void RowBlock::restart_after(size_t bytes) {
@@ -87,14 +107,14 @@ char *RowCodec::start_without_nulls(char *start) const {
     return reinterpret_cast<char *>(out + no_nulls_.size());
 }
 
-PackedRow &RowCodec::finish(char *start, char *end, RowBlock &block, uint64 tag, uint64 flags) {
+PackedRow &RowCodec::finish(char *start, char *end, RowBlock &block, uint64 tag, Marks marks) {
     const auto size = static_cast<uint32>(pad(end, word) - start);
     block.size_ += size;
     ++block.count_;
-    return *new (start) PackedRow{size, 0, tag, flags};
+    return *new (start) PackedRow{size, 0, tag, 0, marks};
 }
 
-PackedRow &RowCodec::pack(const Row &row, RowBlock &block, uint64 tag, uint64 flags) const {
+PackedRow &RowCodec::pack(const Row &row, RowBlock &block, uint64 tag, Marks marks, Bytes trailer) const {
     const auto [values, nulls] = row;
     char *start = block.room(fixed_bytes_);
     char *out = start_without_nulls(start);
@@ -128,7 +148,7 @@ PackedRow &RowCodec::pack(const Row &row, RowBlock &block, uint64 tag, uint64 fl
             if (size > VARATT_SHORT_MAX) {
                 const size_t used = out - start;
                 if (!AllocSizeIsValid(used + size + fixed_bytes_))
-                    ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED), errmsg("row is larger than 1 GB"));
+                    raise_too_large();
                 start = block.room(used + size + fixed_bytes_);
                 out = start + used;
             }
@@ -138,7 +158,8 @@ PackedRow &RowCodec::pack(const Row &row, RowBlock &block, uint64 tag, uint64 fl
             out += size;
         }
     }
-    return finish(start, out, block, tag, flags);
+    PackedRow &packed = finish(start, out, block, tag, marks);
+    return trailer.empty() ? packed : block.extend(packed, trailer);
 }
 
 PackedRow &RowCodec::pack(HeapTuple tuple, size_t size, RowBlock &block) const {
@@ -148,7 +169,7 @@ PackedRow &RowCodec::pack(HeapTuple tuple, size_t size, RowBlock &block) const {
         for (int byte = 0; byte < BITMAPLEN(fields_.size()); ++byte)
             reinterpret_cast<uint8 *>(start)[sizeof(PackedRow) + byte] &= tuple->t_data->t_bits[byte];
     memcpy(out, GETSTRUCT(tuple), size);
-    return finish(start, out + size, block, 0, 0);
+    return finish(start, out + size, block, 0, {});
 }
 
 void RowCodec::unpack_fields(std::span<const Field> fields, const PackedRow &packed, const Row &row) const {

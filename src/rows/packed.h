@@ -1,21 +1,60 @@
 // Rows as flat bytes. One format serves sorting, spilling and fingerprints; it is never stored beyond a call.
 #pragma once
 
-#include "rows/row.h"
+#include "rows/column_set.h"
+#include "rows/handle.h"
 
 namespace mh {
 
+enum class Mark : uint8 {
+    is_delete,     // a source row that meets delete_when, or a remembered delete
+    has_skips,     // a source row whose trailer is the set of columns that it leaves as they are
+    in_scope,      // a stored row that is missing unless the source has its key
+    must_compare,  // a stored row that an equal source row can still change
+    echoed,        // a stored row that the source has too, as the first row of its key; that row was dropped
+    is_current,
+    count
+};
+
+class Marks {
+public:
+    Marks() = default;
+    Marks(Mark mark) { set(mark); }
+
+    bool has(Mark mark) const { return bits_ >> static_cast<int>(mark) & 1; }
+    bool empty() const { return bits_ == 0; }
+    void set(Mark mark, bool on = true) { bits_ |= uint8{on} << static_cast<int>(mark); }
+
+private:
+    uint8 bits_ = 0;
+};
+
+using Bytes = std::span<const std::byte>;
+
+template <typename T>
+Bytes bytes_of(const T &value) {
+    return std::as_bytes(std::span(&value, 1));
+}
+
 // After this header come a NULL bitmap and the values, both as in a heap tuple and padded with zeros to 8 bytes. Equal
-// content therefore means equal values.
+// content therefore means equal values. Last comes the trailer, for whatever else its maker wants to keep with the row.
 struct PackedRow {
     uint32 bytes;
     uint32 key_hash;
-    uint64 tag;  // a source row's place in the source, or a stored row's Location
-    uint64 flags;
+    uint64 tag;  // orders rows of equal values: a source row's place in the source, or a stored row's handle
+    uint32 trailer_bytes;
+    Marks marks;
 
     size_t size() const { return bytes; }
     const char *content() const { return reinterpret_cast<const char *>(this + 1); }
-    size_t content_size() const { return size() - sizeof(PackedRow); }
+    size_t content_size() const { return size() - sizeof(PackedRow) - trailer_bytes; }
+    Handle handle() const { return Handle{tag}; }
+
+    template <typename T>
+    std::span<T> trailer() const {
+        return {reinterpret_cast<T *>(const_cast<char *>(content() + content_size())), trailer_bytes / sizeof(T)};
+    }
+    ColumnSet skips() const { return marks.has(Mark::has_skips) ? ColumnSet{trailer<uint64>()} : ColumnSet{}; }
 };
 
 // A view of packed rows that lie one after another.
@@ -46,6 +85,8 @@ public:
     bool empty() const { return size_ == 0; }
 
     const PackedRow &add(const PackedRow &row);
+    // Makes the trailer of the last row longer, by a multiple of 8 bytes.
+    PackedRow &extend(const PackedRow &last, Bytes trailer);
     void clear() { size_ = count_ = 0; }
     // Clears it, and leaves the first `bytes` to the caller.
     void restart_after(size_t bytes);
@@ -83,7 +124,7 @@ public:
     void set_toast(size_t place, Toast toast) { fields_[place].toast = toast; }
 
     Columns columns() const { return columns_; }
-    PackedRow &pack(const Row &row, RowBlock &block, uint64 tag = 0, uint64 flags = 0) const;
+    PackedRow &pack(const Row &row, RowBlock &block, uint64 tag = 0, Marks marks = {}, Bytes trailer = {}) const;
     // The same for a tuple whose first `size` bytes of values have this layout and nothing out of line.
     PackedRow &pack(HeapTuple tuple, size_t size, RowBlock &block) const;
 
@@ -106,7 +147,7 @@ private:
 
     static const varlena *untoasted(Toast toast, const varlena *value);
     char *start_without_nulls(char *start) const;
-    static PackedRow &finish(char *start, char *end, RowBlock &block, uint64 tag, uint64 flags);
+    static PackedRow &finish(char *start, char *end, RowBlock &block, uint64 tag, Marks marks);
     void unpack_fields(std::span<const Field> fields, const PackedRow &packed, const Row &row) const;
 
     Array<int> columns_;

@@ -14,7 +14,9 @@ public:
     void limit_memory(size_t bytes) { memory_limit_ = bytes; }
 
     void add(const PackedRow &row) { note(unsorted_.add(row)); }
-    void add(const Row &row, uint64 tag, uint64 flags) { note(unsorted_.add(codec_, row, tag, flags)); }
+    void add(const Row &row, uint64 tag, Marks marks = {}, Bytes trailer = {}) {
+        note(unsorted_.add(codec_, row, tag, marks, trailer));
+    }
 
     // Each result is good until the next call. Null at the end, when the sort is empty again.
     const PackedRow *next();

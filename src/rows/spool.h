@@ -30,9 +30,9 @@ public:
     explicit RowSpool(size_t memory_limit) : memory_limit_(memory_limit) {}
 
     // The result is good until the next call.
-    PackedRow &add(const RowCodec &codec, const Row &row, uint64 tag = 0, uint64 flags = 0) {
+    PackedRow &add(const RowCodec &codec, const Row &row, uint64 tag = 0, Marks marks = {}, Bytes trailer = {}) {
         make_room();
-        return codec.pack(row, tail_, tag, flags);
+        return codec.pack(row, tail_, tag, marks, trailer);
     }
     const PackedRow &add(const PackedRow &row) {
         make_room();

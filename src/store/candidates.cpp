@@ -14,49 +14,50 @@ constexpr double rows_per_lookup = 12;
 
 }  // namespace
 
-Candidates::Candidates(RunState &run)
-    : incoming(run.table.shape, run.source_codec, run.table.key.columns().size() + run.table.order.columns().size(),
-               budget::source_rows.bytes()),
-      stored(run.table.shape, run.stored_codec, run.table.key.columns().size(), budget::stored_rows.bytes()),
-      run_(run),
-      table_(run.table),
-
+Candidates::Candidates(Target &target, const Comparison &comparison)
+    : incoming(target.table.shape, comparison.source_codec,
+               target.table.key.columns().size() + target.table.order.columns().size(), budget::source_rows.bytes()),
+      stored(target.table.shape, comparison.stored_codec, target.table.key.columns().size(),
+             budget::stored_rows.bytes()),
+      target_(target),
+      comparison_(comparison),
+      table_(target.table),
       waiting_(budget::undecided_rows.bytes()) {}
 
 void Candidates::add(PackedRows rows) {
     if (chosen_)
         return sift(rows);
-    for (const PackedRow &row : rows)
+    for (const PackedRow &row : rows) {
         waiting_.add(row);
-    const int64 rows_read = run_.target.progress.rows_read();
-    if (rows_read > small_batch && is_worth_a_scan(rows_read))
+        ++rows_read_;
+    }
+    if (rows_read_ > small_batch && is_worth_a_scan())
         in_context(owner_, [&] { choose(true); });
 }
 
-bool Candidates::is_worth_a_scan(int64 rows_read) {
+bool Candidates::is_worth_a_scan() {
     if (!most_lookups_) {
-        const bool needs_all = run_.missing != Missing::keep && !run_.arguments.scope;
-        if (needs_all || settings::find_rows == settings::find_by_scan || !current_rows_can_be_looked_up(run_.target))
+        const bool needs_all = comparison_.finds_missing && !comparison_.scope;
+        if (needs_all || settings::find_rows == settings::find_by_scan || !current_rows_can_be_looked_up(target_))
             most_lookups_ = -1;
         else if (settings::find_rows == settings::find_by_lookup)
             most_lookups_ = HUGE_VAL;
         else
-            most_lookups_ = rows_read > small_batch ? run_.target.estimate_rows() / rows_per_lookup : small_batch;
+            most_lookups_ = rows_read_ > small_batch ? target_.estimate_rows() / rows_per_lookup : small_batch;
     }
-    return static_cast<double>(rows_read) > *most_lookups_;
+    return static_cast<double>(rows_read_) > *most_lookups_;
 }
 
 void Candidates::choose(bool scan_all) {
     chosen_ = true;
     stored_is_complete = scan_all;
-    const char *current = table_.layout.current_sql();
-    const char *scope = run_.missing == Missing::keep ? nullptr : run_.arguments.scope;
+    const char *scope = comparison_.finds_missing ? comparison_.scope : nullptr;
     if (scan_all)
-        scan_stored(current, scope);
+        scan_stored(comparison_.among, scope);
     else if (scope)
-        scan_stored(psprintf("%s AND %s", current, scope), nullptr);
+        scan_stored(psprintf("%s AND %s", comparison_.among, scope), nullptr);
 
-    run_.target.progress.spilled |= waiting_.spilled();
+    target_.progress.spilled |= waiting_.spilled();
     while (const RowBlock *rows = waiting_.next_block())
         sift(rows->rows());
 }
@@ -66,16 +67,16 @@ void Candidates::choose(bool scan_all) {
 Array<PackedColumn> Candidates::columns_to_scan() const {
     Array<PackedColumn> columns;
     if (!table_.hashes_keys) {
-        for (const int column : run_.stored_codec.columns())
+        for (const int column : comparison_.stored_codec.columns())
             columns.push({column, static_cast<int>(columns.size()), Toast::keep});
         return columns;
     }
-    columns.append(run_.source_packing.columns);
+    columns.append(comparison_.source_packing.columns);
     for (PackedColumn &packed : columns)
         packed.toast = Toast::expand;
     const Row row = table_.shape.new_row();
     waiting_.for_each_in_memory([&](const PackedRow &sample) {
-        run_.source_codec.unpack(sample, row);
+        comparison_.source_codec.unpack(sample, row);
         for (PackedColumn &packed : columns)
             if (table_.shape[packed.column].attlen == -1 && !row.nulls[packed.column] &&
                 VARATT_IS_COMPRESSED(DatumGetPointer(row.values[packed.column])))
@@ -86,17 +87,23 @@ Array<PackedColumn> Candidates::columns_to_scan() const {
 
 // Without a `scope`, all the rows that meet `condition` are in scope.
 void Candidates::scan_stored(const char *condition, const char *scope) {
-    Target &target = run_.target;
+    Target &target = target_;
     target.progress.enter(Phase::scanning);
     target.progress.scanned = stored_is_complete;
     Filter *filter = table_.hashes_keys ? make<Filter>(budget::filter.bytes()) : nullptr;
-    const bool can_be_missing = run_.missing != Missing::keep;
+    if (comparison_.finds_missing && comparison_.never_missing)
+        scope = psprintf("%s AND (%s) IS NOT TRUE", scope ? scope : "true", comparison_.never_missing);
+    Array<Marking> markings;
+    if (scope)
+        markings.push({Mark::in_scope, scope});
+    if (comparison_.must_compare)
+        markings.push({Mark::must_compare, comparison_.must_compare});
+    const bool all_in_scope = comparison_.finds_missing && !scope;
     int64 rows = 0;
-    scan_packed(target, columns_to_scan(), condition, scope, run_.arguments.params, [&](PackedRows block) {
+    scan_packed(target, columns_to_scan(), condition, markings, comparison_.params, [&](PackedRows block) {
         for (PackedRow &row : block) {
-            const bool is_in_scope = can_be_missing && (!scope || row.flags == marked);
-            row.flags = is_in_scope ? in_scope : RowFlag{};
-            run_.rows_in_scope += is_in_scope;
+            row.marks.set(Mark::in_scope, all_in_scope);
+            rows_in_scope += row.marks.has(Mark::in_scope);
             ++rows;
             filter ? filter->remember(row) : stored.add(row);
         }
@@ -123,28 +130,27 @@ void Candidates::sift(PackedRows rows) {
 
 void Candidates::finish() {
     if (!chosen_)
-        choose(is_worth_a_scan(run_.target.progress.rows_read()));
-    run_.target.progress.enter(Phase::matching);
+        choose(is_worth_a_scan());
+    target_.progress.enter(Phase::matching);
     if (filter_)
         fetch_nominated();
 }
 
 void Candidates::fetch_nominated() {
-    Target &target = run_.target;
+    Target &target = target_;
     // One part nominates in the order of the scan; several would each go through the whole table.
     const RowCodec no_columns(table_.shape, {}, Toast::keep);
-    RowSort by_location(table_.shape, no_columns, 0, budget::batch.bytes());
+    RowSort by_handle(table_.shape, no_columns, 0, budget::batch.bytes());
     const Scratch scratch;
-    const auto fetch = [&](Location location, uint64 flags) {
-        scratch.use([&] { stored.add(target.fetch(location), location, flags); });
+    const auto fetch = [&](Handle handle, Marks marks) {
+        scratch.use([&] { stored.add(target.fetch(handle), tag_of(handle), marks); });
     };
-    const auto nominate = [&](Location location, uint64 flags) {
-        filter_->spilled() ? by_location.add(Row{}, location, flags) : fetch(location, flags);
+    const auto nominate = [&](Handle handle, Marks marks) {
+        filter_->spilled() ? by_handle.add(Row{}, tag_of(handle), marks) : fetch(handle, marks);
     };
-    run_.logged.counts[Action::unchanged] +=
-        filter_->finish([&](const PackedRow &row) { incoming.add(row); }, nominate);
-    while (const PackedRow *row = by_location.next())
-        fetch(row->tag, row->flags);
+    unchanged = filter_->finish([&](const PackedRow &row) { incoming.add(row); }, nominate);
+    while (const PackedRow *row = by_handle.next())
+        fetch(row->handle(), row->marks);
     target.progress.spilled |= filter_->spilled();
 }
 

@@ -13,7 +13,7 @@ Array<int> concatenated(std::initializer_list<Columns> parts) {
     return columns;
 }
 
-Action action_of(const PackedRow &change) { return static_cast<Action>(change.flags & 0xff); }
+Action action_of(const PackedRow &change) { return static_cast<Action>(change.trailer<uint64>()[0] & 0xff); }
 
 // As for one MERGE statement, foreign keys and other AFTER triggers see all the changes together.
 void with_triggers_at_end(Work body) {
@@ -65,17 +65,17 @@ ChangeSet::ChangeSet(Target &target, const ChangeOptions &options)
         data_codec_ = make<RowCodec>(table_.shape, table_.data_columns, Toast::keep);
 }
 
-void ChangeSet::overwrite(const Row &row, Columns changed, Location location, uint64 flags) {
+void ChangeSet::overwrite(const Row &row, Columns changed, Handle handle, uint64 flags) {
     for (const int column : changed)
         overwritten_[column] = true;
-    overwrites_.add(row, location, flags);
+    overwrites_.add(row, tag_of(handle), {}, bytes_of(flags));
 }
 
-void ChangeSet::insert(const Row &row, bool carrying, Location predecessor, uint64 flags) {
+void ChangeSet::insert(const Row &row, bool carrying, Handle predecessor, uint64 flags) {
     if (carrying && !options_.carried.empty())
-        carrying_inserts_.add(carrying_codec_, row, predecessor, flags);
+        carrying_inserts_.add(carrying_codec_, row, tag_of(predecessor), {}, bytes_of(flags));
     else
-        inserts_.add(insert_codec_, row, predecessor, flags);
+        inserts_.add(insert_codec_, row, tag_of(predecessor), {}, bytes_of(flags));
 }
 
 void ChangeSet::allow_early_writes(int64 only_inserts) {
@@ -157,8 +157,9 @@ void ChangeSet::write_step(Writer writer, CmdType operation, const RowCodec &cod
     const auto next_change = [&] {
         CHECK_FOR_INTERRUPTS();
         const PackedRow *change = first ? std::exchange(first, nullptr) : next();
-        if (change && report_ && !has_new_row && change->flags != silent)
-            scratch_.use([&] { report_->add(options_.run, action_of(*change), &old_row(change->tag), nullptr, {}); });
+        if (change && report_ && !has_new_row && change->trailer<uint64>()[0] != silent)
+            scratch_.use(
+                [&] { report_->add(options_.run, action_of(*change), &old_row(change->handle()), nullptr, {}); });
         return change;
     };
     const auto written = [&](const PackedRow &change, const Row &stored) { report_written(change, stored); };
@@ -168,8 +169,8 @@ void ChangeSet::write_step(Writer writer, CmdType operation, const RowCodec &cod
     writer(step);
 }
 
-const Row &ChangeSet::old_row(Location location) {
-    const Row &stored = target_.fetch(location);
+const Row &ChangeSet::old_row(Handle handle) {
+    const Row &stored = target_.fetch(handle);
     old_row_.copy(table_.data_columns, stored);
     old_row_.copy(table_.layout.all_columns(), stored);
     virtual_columns_->compute(old_row_);
@@ -179,14 +180,14 @@ const Row &ChangeSet::old_row(Location location) {
 void ChangeSet::report_written(const PackedRow &change, const Row &stored) {
     const Action action = action_of(change);
     const Row *old = nullptr;
-    if (change.flags & replaces_previous_insert) {
+    if (change.trailer<uint64>()[0] & replaces_previous_insert) {
         data_codec_->unpack(previous_insert_.at(0), old_row_);
         old = &old_row_;
     } else if (action != Action::inserted) {
-        old = &old_row(change.tag);
+        old = &old_row(change.handle());
     }
     report_->add(options_.run, action, old, &stored, options_.provided);
-    if (change.flags & expires_at_once)
+    if (change.trailer<uint64>()[0] & expires_at_once)
         report_->add(options_.run, Action::expired, &stored, nullptr, {});
     if (data_codec_) {
         previous_insert_.clear();

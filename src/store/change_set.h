@@ -31,13 +31,13 @@ class ChangeSet {
 public:
     ChangeSet(Target &target, const ChangeOptions &options);
 
-    void remove(Location location, uint64 flags) { removals_.add(no_values_, location, flags); }
+    void remove(Handle handle, uint64 flags) { removals_.add(no_values_, tag_of(handle), {}, bytes_of(flags)); }
     // Writes the layout's end columns.
-    void set_end(const Row &row, Location location, uint64 flags) { ends_.add(row, location, flags); }
+    void set_end(const Row &row, Handle handle, uint64 flags) { ends_.add(row, tag_of(handle), {}, bytes_of(flags)); }
     // `row` has the provided columns.
-    void overwrite(const Row &row, Columns changed, Location location, uint64 flags);
+    void overwrite(const Row &row, Columns changed, Handle handle, uint64 flags);
     // `row` has the provided and the history columns; with `carrying`, the carried ones too.
-    void insert(const Row &row, bool carrying, Location predecessor, uint64 flags);
+    void insert(const Row &row, bool carrying, Handle predecessor, uint64 flags);
 
     // Where the writer allows, write_so_far() then writes a few changes at a time, while their pages are in the
     // processor's cache. For a caller whose changes can go in any order of keys.
@@ -55,7 +55,7 @@ private:
     void write_steps(Writer writer);
     void write_step(Writer writer, CmdType operation, const RowCodec &codec, Columns assigned,
                     FunctionRef<const PackedRow *()> next);
-    const Row &old_row(Location location);
+    const Row &old_row(Handle handle);
     void report_written(const PackedRow &change, const Row &stored);
 
     void blame_concurrent_insert(ErrorData &error) const;

@@ -14,7 +14,7 @@ void write_nothing(Target &target, const WriteStep &step) {
             continue;
         scratch.use([&] {
             if (step.operation == CMD_UPDATE) {
-                const Row &old = target.fetch(packed->tag);
+                const Row &old = target.fetch(packed->handle());
                 row.copy(target.table.data_columns, old);
                 row.copy(target.table.layout.all_columns(), old);
             }

@@ -1,7 +1,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "commands/run/run_state.h"
 #include "store/filter.h"
 
 namespace mh {
@@ -42,7 +41,7 @@ void Filter::remember(const PackedRow &row) {
     } else if (entries_.size() == entries_.capacity()) {
         entries_.reserve(std::min(most_entries_, std::max<size_t>(64, entries_.size() * 2)));
     }
-    entries_.push({fingerprint(row), row.tag, row.key_hash, static_cast<uint16>(row.flags), false});
+    entries_.push({fingerprint(row), row.handle(), row.key_hash, row.marks, false});
 }
 
 void Filter::seal() {
@@ -137,9 +136,9 @@ void Filter::probe(std::span<const PackedRow *const> rows, SourceCandidate pass)
         fingerprints[index] = fingerprint(*rows[index]);
     for (size_t index = 0; index < rows.size(); ++index) {
         Entry *entry = entries[index];
-        if (entry && !entry->nominated && !(entry->flags & echoed) && !(rows[index]->flags & is_delete) &&
-            entry->fingerprint == fingerprints[index]) {
-            entry->flags |= echoed;
+        if (entry && !entry->nominated && !entry->marks.has(Mark::echoed) && !entry->marks.has(Mark::must_compare) &&
+            rows[index]->marks.empty() && entry->fingerprint == fingerprints[index]) {
+            entry->marks.set(Mark::echoed);
             continue;
         }
         if (entry)
@@ -152,9 +151,9 @@ int64 Filter::finish_part(StoredCandidate nominate) {
     int64 unchanged = 0;
     for (const Entry &entry : entries_) {
         CHECK_FOR_INTERRUPTS();
-        if (entry.nominated || entry.flags == in_scope)
-            nominate(entry.location, entry.flags);
-        else if (entry.flags & echoed)
+        if (entry.nominated || (entry.marks.has(Mark::in_scope) && !entry.marks.has(Mark::echoed)))
+            nominate(entry.handle, entry.marks);
+        else if (entry.marks.has(Mark::echoed))
             ++unchanged;
     }
     return unchanged;

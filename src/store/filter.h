@@ -1,5 +1,5 @@
 // Sets aside the source rows that equal a stored row, without keeping either: a stored row is only a fingerprint, the
-// hash of its key and its location. All other rows are candidates, which are compared exactly later.
+// hash of its key and its handle. All other rows are candidates, which are compared exactly later.
 #pragma once
 
 #include "rows/spool.h"
@@ -10,14 +10,14 @@ namespace mh {
 class Filter {
 public:
     using SourceCandidate = FunctionRef<void(const PackedRow &)>;
-    using StoredCandidate = FunctionRef<void(Location, uint64 flags)>;
+    using StoredCandidate = FunctionRef<void(Handle, Marks)>;
 
     // Enough rows at a time for the cache misses of their probes to overlap.
     static constexpr size_t batch_size = 64;
 
     explicit Filter(size_t memory_limit);
 
-    // `row` is packed as a source row would be; its tag is its location.
+    // `row` is packed as a source row would be; its tag is its handle.
     void remember(const PackedRow &row);
     // After the last stored row.
     void seal();
@@ -35,9 +35,9 @@ private:
 
     struct Entry {
         Fingerprint fingerprint;
-        Location location;
+        Handle handle;
         uint32 key_hash;
-        uint16 flags;
+        Marks marks;
         bool nominated;
     };
     struct Slot {

@@ -47,21 +47,21 @@ void ForeignKeys::add_key(HeapTuple constraint) {
     }
     key.join_sql = sql->data;
     TupleDesc descriptor = shape.describe(key.columns, 1);
-    TupleDescInitEntry(descriptor, static_cast<AttrNumber>(count + 1), "location", INT8OID, -1, 0);
+    TupleDescInitEntry(descriptor, static_cast<AttrNumber>(count + 1), "handle", INT8OID, -1, 0);
     key.doomed = make<InputRows>(descriptor);
     keys_.push(key);
 }
 
-void ForeignKeys::add_doomed(Location location) {
+void ForeignKeys::add_doomed(Handle handle) {
     if (!any())
         return;
-    target_.lock(location);
-    const Row &version = target_.fetch(location);
+    target_.lock(handle);
+    const Row &version = target_.fetch(handle);
     for (const ForeignKey &key : keys_) {
-        if (!belongs_to(target_.partition_of(location), key.referenced))
+        if (!belongs_to(target_.partition_of(handle), key.referenced))
             continue;
         key.doomed->row.gather(key.columns, version);
-        key.doomed->row.set(static_cast<int>(key.columns.size()), UInt64GetDatum(location));
+        key.doomed->row.set(static_cast<int>(key.columns.size()), UInt64GetDatum(tag_of(handle)));
         key.doomed->add();
     }
 }
@@ -75,10 +75,10 @@ void ForeignKeys::check() {
             psprintf("SELECT pg_catalog.min(r.c%zu) FROM %s AS r JOIN %s%s AS f ON %s", key.columns.size(),
                      InputRows::name, get_rel_relkind(key.referencing) == RELKIND_PARTITIONED_TABLE ? "" : "ONLY ",
                      qualified_name(key.referencing), key.join_sql);
-        std::optional<Location> referenced;
+        std::optional<Handle> referenced;
         const auto take = [&](const Row &result) {
             if (!result.nulls[0])
-                referenced = DatumGetUInt64(result.values[0]);
+                referenced = Handle{DatumGetUInt64(result.values[0])};
         };
         with_snapshot(GetLatestSnapshot(),
                       [&] { as_role(owner, [&] { Statement(sql).reading(*key.doomed).without_jit().read(take); }); });

@@ -11,7 +11,7 @@ public:
 
     bool any() const { return !keys_.empty(); }
     // Locks the version, so that no new reference to it can appear.
-    void add_doomed(Location location);
+    void add_doomed(Handle handle);
     void check();
 
 private:
@@ -21,7 +21,7 @@ private:
         Oid referenced;
         Array<int> columns;
         const char *join_sql;
-        InputRows *doomed;  // the columns, then the location
+        InputRows *doomed;  // the columns, then the handle
     };
 
     void add_key(HeapTuple constraint);

@@ -51,7 +51,7 @@ const char *key_condition(const Table &table, FunctionRef<const char *(size_t)> 
 }
 
 void look_up(Target &target, const Search &search, const RowCodec &codec, KeyBatch keys,
-             FunctionRef<void(size_t, const Row &, Location)> found) {
+             FunctionRef<void(size_t, const Row &, Handle)> found) {
     if (keys.empty())
         return;
     const Table &table = target.table;
@@ -68,7 +68,7 @@ void look_up(Target &target, const Search &search, const RowCodec &codec, KeyBat
         // OFFSET keeps the subquery apart, so that the only possible plan is a loop over the keys.
         const char *sql =
             psprintf("SELECT found.*, %s FROM %s, LATERAL (SELECT %s%s%s FROM %s WHERE %s %s) AS found",
-                     input_column(position_column), InputRows::name, in_companion ? "" : target.location_sql(),
+                     input_column(position_column), InputRows::name, in_companion ? "" : target.address_sql(),
                      in_companion || search.columns.empty() ? "" : ", ", table.shape.list(search.columns),
                      in_companion ? qualified_name(table.registration.companion) : table.sql_name,
                      condition(table, search, nulls),
@@ -77,16 +77,16 @@ void look_up(Target &target, const Search &search, const RowCodec &codec, KeyBat
         Statement statement(sql);
         statement.reading(input).planned_once(*table.plans, {Route::by_index, table.oid, index});
 
-        const int last = (in_companion ? 0 : target.location_width()) + static_cast<int>(search.columns.size());
-        const auto handle = [&](const Row &stored, Location location, const Row &result) {
-            found(DatumGetInt32(result.values[last]), stored, location);
+        const int last = (in_companion ? 0 : target.address_width()) + static_cast<int>(search.columns.size());
+        const auto visit = [&](const Row &stored, Handle handle, const Row &result) {
+            found(DatumGetInt32(result.values[last]), stored, handle);
         };
         if (!in_companion)
-            return target.read(statement, search.columns, handle);
+            return target.read(statement, search.columns, visit);
         as_companion_owner(table, [&] {
             statement.read([&](const Row &result) {
                 row.scatter(search.columns, result, 0);
-                handle(row, 0, result);
+                visit(row, Handle::none, result);
             });
         });
     };

@@ -27,9 +27,9 @@ struct Search {
 // SQL that matches one key. `value_of` gives the SQL for each part of it, or null for NULL.
 const char *key_condition(const Table &table, FunctionRef<const char *(size_t part)> value_of);
 
-// `found` gets the key's position in the batch. Remembered deletes have no location.
+// `found` gets the key's position in the batch. Remembered deletes have no handle.
 void look_up(Target &target, const Search &search, const RowCodec &codec, KeyBatch keys,
-             FunctionRef<void(size_t key, const Row &, Location)> found);
+             FunctionRef<void(size_t key, const Row &, Handle)> found);
 
 // Not if row security or the age of the index keeps the planner from using it.
 bool current_rows_can_be_looked_up(const Target &target);

@@ -19,25 +19,28 @@ Array<int> close_up(std::span<PackedColumn> columns) {
 
 }  // namespace
 
-void scan_packed(Target &target, std::span<const PackedColumn> columns, const char *condition, const char *mark,
-                 std::span<const NullableDatum> params, BlockHandler handle) {
+void scan_packed(Target &target, std::span<const PackedColumn> columns, const char *condition,
+                 std::span<const Marking> markings, std::span<const NullableDatum> params, BlockHandler handle) {
     const Table &table = target.table;
     const int width = static_cast<int>(columns.size());
-    const Packing packing = {{.table = table.oid,
-                              .key_width = table.key.columns().size(),
-                              .mark_position = mark ? width + target.location_width() : no_column,
-                              .ctid_position = width,
-                              .tableoid_position = table.partitioned ? width + 1 : no_column},
-                             Array<PackedColumn>(columns)};
+    Packing packing = {{.table = table.oid,
+                        .key_width = table.key.columns().size(),
+                        .ctid_position = width,
+                        .tableoid_position = table.partitioned ? width + 1 : no_column},
+                       Array<PackedColumn>(columns)};
+    int position = width + target.address_width();
+    const char *marks = join(markings, "", [&](const Marking &marking) {
+        packing.rule.marks[marking.mark] = position++;
+        return psprintf(", (%s) IS TRUE", marking.condition);
+    });
     const Array<int> selected = close_up(packing.columns);
-    Statement statement(psprintf("SELECT %s, %s%s FROM %s WHERE %s", table.shape.list(selected), target.location_sql(),
-                                 mark ? psprintf(", %s IS TRUE", mark) : "", table.sql_name, condition));
-    Packer packer(table.shape, statement.with_texts(params).without_jit().describe(), packing);
+    Statement statement(psprintf("SELECT %s, %s%s FROM %s WHERE %s", table.shape.list(selected), target.address_sql(),
+                                 marks, table.sql_name, condition));
+    Packer packer(table.shape, statement.with_texts(params).without_jit().describe(), packing, tag_at);
     const auto locate = [&](PackedRows rows) {
-        for (PackedRow &row : rows) {
-            row.tag = target.locate(row.tag, static_cast<Oid>(row.flags >> 32));
-            row.flags &= marked;
-        }
+        if (table.partitioned)
+            for (PackedRow &row : rows)
+                row.tag = tag_of(target.locate(row.handle(), DatumGetObjectId(row.trailer<Datum>()[0])));
         handle(rows);
     };
     with_snapshot(target.snapshot,

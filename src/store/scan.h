@@ -6,9 +6,15 @@
 
 namespace mh {
 
+// The rows that meet `condition` get `mark`.
+struct Marking {
+    Mark mark;
+    const char *condition;
+};
+
 // Of the rows that meet `condition`. `columns` start with the key; of their positions only the order counts. Each row
-// comes with its Location as its tag, and is `marked` if it meets `mark`, which may be null.
-void scan_packed(Target &target, std::span<const PackedColumn> columns, const char *condition, const char *mark,
-                 std::span<const NullableDatum> params, BlockHandler handle);
+// comes with its handle as its tag.
+void scan_packed(Target &target, std::span<const PackedColumn> columns, const char *condition,
+                 std::span<const Marking> markings, std::span<const NullableDatum> params, BlockHandler handle);
 
 }  // namespace mh

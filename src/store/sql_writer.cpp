@@ -74,8 +74,8 @@ private:
 
     const char *insert_sql() const {
         int position = 0;
-        return psprintf("INSERT INTO %s AS t (%s) SELECT %s FROM %s%s", table_.sql_name,
-                        table_.shape.list(step_.assigned),
+        return psprintf("INSERT INTO %s AS t (%s)%s SELECT %s FROM %s%s", table_.sql_name,
+                        table_.shape.list(step_.assigned), step_.restores ? " OVERRIDING SYSTEM VALUE" : "",
                         join(step_.assigned, ", ", [&](int) { return psprintf("c%d", position++); }), InputRows::name,
                         step_.written ? psprintf(" RETURNING %s", stored_columns()) : "");
     }
@@ -105,9 +105,9 @@ private:
             step_.codec.unpack(packed, row_);
             input_.row.gather(step_.assigned, row_);
             if (!inserting) {
-                ctids.push(PointerGetDatum(make<ItemPointerData>(ctid_of(packed.tag))));
+                ctids.push(PointerGetDatum(make<ItemPointerData>(ctid_of(packed.handle()))));
                 input_.row.set(address_, ctids[rows.size()]);
-                input_.row.set(address_ + 1, ObjectIdGetDatum(target_.partition_of(packed.tag)));
+                input_.row.set(address_ + 1, ObjectIdGetDatum(target_.partition_of(packed.handle())));
                 input_.row.set(address_ + 2, Int32GetDatum(static_cast<int32>(rows.size())));
             }
             input_.add();
@@ -137,7 +137,7 @@ private:
     [[noreturn]] void raise_shortfall(std::span<const PackedRow *const> rows, uint64 written) const {
         if (step_.operation != CMD_INSERT)
             for (const PackedRow *row : rows)
-                if (target_.changed_by_others(row->tag))
+                if (target_.changed_by_others(row->handle()))
                     raise_concurrent_update(table_);
         raise_skipped(
             table_, step_.operation,

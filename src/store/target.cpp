@@ -91,36 +91,36 @@ size_t Target::partition_number(Oid partition) {
     return last_located_;
 }
 
-void Target::read(Statement &statement, Columns columns, FunctionRef<void(const Row &, Location, const Row &)> handle) {
+void Target::read(Statement &statement, Columns columns, FunctionRef<void(const Row &, Handle, const Row &)> visit) {
     const Row row = table.shape.new_row();
-    const int first = location_width();
+    const int first = address_width();
     with_snapshot(snapshot, [&] {
         statement.read([&](const Row &result) {
             row.scatter(columns, result, first);
-            handle(row, locate(location_of(result.values[0]), DatumGetObjectId(result.values[first - 1])), result);
+            visit(row, locate(handle_at(result.values[0]), DatumGetObjectId(result.values[first - 1])), result);
         });
     });
 }
 
-TupleTableSlot *Target::load(Location location, Snapshot visible_to) {
-    Partition &partition = partitions_[partition_number_of(location)];
+TupleTableSlot *Target::load(Handle handle, Snapshot visible_to) {
+    Partition &partition = partitions_[partition_number_of(handle)];
     if (!partition.slot)
         partition.slot = in_context(owner_, [&] { return table_slot_create(partition.relation, nullptr); });
     // One pinned page at a time, however many partitions there are.
     if (last_loaded_ && last_loaded_ != partition.slot)
         ExecClearTuple(last_loaded_);
     last_loaded_ = partition.slot;
-    ItemPointerData ctid = ctid_of(location);
+    ItemPointerData ctid = ctid_of(handle);
     return table_tuple_fetch_row_version(partition.relation, &ctid, visible_to, partition.slot) ? partition.slot
                                                                                                 : nullptr;
 }
 
-const Row &Target::fetch(Location location) {
+const Row &Target::fetch(Handle handle) {
     // Our snapshot keeps the row from being vacuumed.
-    TupleTableSlot *slot = load(location, SnapshotAny);
+    TupleTableSlot *slot = load(handle, SnapshotAny);
     if (!slot)
         elog(ERROR, "a row of table \"%s\" vanished", table.name);
-    const AttrMap *map = partitions_[partition_number_of(location)].map;
+    const AttrMap *map = partitions_[partition_number_of(handle)].map;
     if (!map)
         return fetched_ = row_of(slot);
     const Row stored = row_of(slot);
@@ -130,18 +130,17 @@ const Row &Target::fetch(Location location) {
     return fetched_;
 }
 
-void Target::lock(Location location) {
-    ItemPointerData ctid = ctid_of(location);
+void Target::lock(Handle handle) {
+    ItemPointerData ctid = ctid_of(handle);
     TM_FailureData failure;
-    if (table_tuple_lock(partitions_[partition_number_of(location)].relation, &ctid, snapshot,
-                         load(location, SnapshotAny), GetCurrentCommandId(true), LockTupleExclusive, LockWaitBlock, 0,
-                         &failure) != TM_Ok)
+    if (table_tuple_lock(partitions_[partition_number_of(handle)].relation, &ctid, snapshot, load(handle, SnapshotAny),
+                         GetCurrentCommandId(true), LockTupleExclusive, LockWaitBlock, 0, &failure) != TM_Ok)
         raise_concurrent_update(table);
 }
 
-bool Target::changed_by_others(Location location) {
-    const bool replaced = !load(location, SnapshotSelf);
-    TupleTableSlot *slot = load(location, SnapshotAny);
+bool Target::changed_by_others(Handle handle) {
+    const bool replaced = !load(handle, SnapshotSelf);
+    TupleTableSlot *slot = load(handle, SnapshotAny);
     if (!slot || !TTS_IS_BUFFERTUPLE(slot))
         return replaced;
     HeapTupleHeader row = ExecFetchSlotHeapTuple(slot, false, nullptr)->t_data;

@@ -3,12 +3,12 @@
 
 #include "base/progress.h"
 #include "catalog/run_log.h"
-#include "rows/location.h"
+#include "store/address.h"
 #include "table/table.h"
 
 namespace mh {
 
-using StoredRowHandler = FunctionRef<void(const Row &, Location)>;
+using StoredRowHandler = FunctionRef<void(const Row &, Handle)>;
 
 class Target {
 public:
@@ -22,28 +22,27 @@ public:
     static void open(Oid table, bool writing, Progress &progress, FunctionRef<void(Target &)> body);
 
     // The select list that gives a row's address.
-    const char *location_sql() const { return table.partitioned ? "ctid, tableoid" : "ctid"; }
-    int location_width() const { return table.partitioned ? 2 : 1; }
+    const char *address_sql() const { return table.partitioned ? "ctid, tableoid" : "ctid"; }
+    int address_width() const { return table.partitioned ? 2 : 1; }
     // `partition` is not read unless the table is partitioned.
-    Location locate(Location ctid, Oid partition) {
-        return table.partitioned ? ctid | partition_number(partition) : ctid;
+    Handle locate(Handle ctid, Oid partition) {
+        return table.partitioned ? in_partition(ctid, partition_number(partition)) : ctid;
     }
-    Oid partition_of(Location location) const {
-        return RelationGetRelid(partitions_[partition_number_of(location)].relation);
+    Oid partition_of(Handle handle) const {
+        return RelationGetRelid(partitions_[partition_number_of(handle)].relation);
     }
 
     // Those that rows were located in, by their number; or the table itself.
     std::span<const Partition> partitions() const { return partitions_; }
 
-    // Runs `statement`, which selects location_sql() and then `columns`, and perhaps more, which `result` holds.
-    void read(Statement &statement, Columns columns,
-              FunctionRef<void(const Row &, Location, const Row &result)> handle);
+    // Runs `statement`, which selects address_sql() and then `columns`, and perhaps more, which `result` holds.
+    void read(Statement &statement, Columns columns, FunctionRef<void(const Row &, Handle, const Row &result)> visit);
     // The whole row as this call's snapshot found it, even if it has been replaced since. Good until the next call.
-    const Row &fetch(Location location);
+    const Row &fetch(Handle handle);
     // Waits for others' locks on the row, and keeps them off it.
-    void lock(Location location);
+    void lock(Handle handle);
     // Whether another transaction has written the row where this one's statements cannot follow.
-    bool changed_by_others(Location location);
+    bool changed_by_others(Handle handle);
 
     // From the table's real size and its last known density.
     double estimate_rows();
@@ -60,7 +59,7 @@ private:
     void take_snapshot(bool writing);
     void close();
     size_t partition_number(Oid partition);
-    TupleTableSlot *load(Location location, Snapshot visible_to);
+    TupleTableSlot *load(Handle handle, Snapshot visible_to);
 
     MemoryContext owner_ = CurrentMemoryContext;
     Array<Partition> partitions_;

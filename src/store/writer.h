@@ -8,7 +8,7 @@ namespace mh {
 
 struct WriteStep {
     CmdType operation;
-    // The rows come packed by this; for an update or a delete their tag is their Location, and they come in its order.
+    // The rows come packed by this; for an update or a delete their tag is their Handle, and they come in its order.
     const RowCodec &codec;
     // The packed columns that are written. In an insert the others take their defaults.
     Columns assigned;
@@ -16,6 +16,10 @@ struct WriteStep {
     FunctionRef<const PackedRow *()> next;
     // Optional. Gets each row's data columns as stored; inserted rows come in the order given.
     FunctionRef<void(const PackedRow &, const Row &)> written;
+    // Updates that must happen in the order given, which is not that of their handles: one frees a value for the next.
+    bool in_given_order = false;
+    // Inserts of rows that were stored before, whose identity columns get their old values.
+    bool restores = false;
 };
 
 using Writer = FunctionRef<void(const WriteStep &)>;

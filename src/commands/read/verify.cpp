@@ -93,7 +93,8 @@ void verify_history(Oid target, const ResultSet &results) {
     columns.append(table.layout.columns({valid_from_stamp}));
     const size_t sorted_columns = columns.size();
     columns.append(table.layout.columns({valid_to_stamp}));
-    Packing packing = {{.table = table.oid, .mark_position = static_cast<int>(columns.size())}, {}};
+    Packing packing = {{.table = table.oid}, {}};
+    packing.rule.marks[Mark::is_current] = static_cast<int>(columns.size());
     for (const int column : columns)
         packing.columns.push({column, static_cast<int>(packing.columns.size()), Toast::fetch});
 
@@ -112,7 +113,7 @@ void verify_history(Oid target, const ResultSet &results) {
     while (const PackedRow *packed = versions.next()) {
         CHECK_FOR_INTERRUPTS();
         packer.codec().unpack(*packed, version);
-        scratch.use([&] { verifier.check(version, packed->flags == marked); });
+        scratch.use([&] { verifier.check(version, packed->marks.has(Mark::is_current)); });
     }
     verifier.end_key();
 }

@@ -22,19 +22,19 @@ public:
 
     // `statement` selects what select_sql() says.
     const char *select_sql(Columns columns, const char *condition) const {
-        return psprintf("SELECT %s%s%s FROM %s WHERE %s", target.location_sql(), columns.empty() ? "" : ", ",
+        return psprintf("SELECT %s%s%s FROM %s WHERE %s", target.address_sql(), columns.empty() ? "" : ", ",
                         table.shape.list(columns), table.sql_name, condition);
     }
-    void read(Statement &statement, Columns columns, StoredRowHandler handle) {
+    void read(Statement &statement, Columns columns, StoredRowHandler visit) {
         target.progress.enter(Phase::scanning);
         // Locking rows is not possible in parallel mode.
         target.read(statement.without_jit().in_parallel(!foreign_keys_.any()), columns,
-                    [&](const Row &row, Location location, const Row &) { handle(row, location); });
+                    [&](const Row &row, Handle handle, const Row &) { visit(row, handle); });
     }
 
-    void remove(Location location) {
-        foreign_keys_.add_doomed(location);
-        changes.remove(location, silent);
+    void remove(Handle handle) {
+        foreign_keys_.add_doomed(handle);
+        changes.remove(handle, silent);
         ++removed;
     }
 
@@ -151,13 +151,13 @@ int64 undo_runs(Oid target, int64 first_run, bool keep_overwritten) {
             repairing.select_sql(columns, psprintf("%s OPERATOR(pg_catalog.>=) $1 OR %s OPERATOR(pg_catalog.>=) $1",
                                                    layout.quoted(run_stamp), layout.quoted(closed_run_stamp))));
         repairing.read(touched.with(INT8OID, Int64GetDatum(first_run)), columns,
-                       [&](const Row &version, Location location) {
+                       [&](const Row &version, Handle handle) {
                            for (const Stamp stamp : {run_stamp, closed_run_stamp})
                                check_is_undone(table, layout.number(stamp, version), runs);
                            if (layout.number(run_stamp, version) >= first_run)
-                               repairing.remove(location);
+                               repairing.remove(handle);
                            else
-                               repairing.changes.set_end(reopened, location, silent);
+                               repairing.changes.set_end(reopened, handle, silent);
                        });
         return static_cast<int64>(runs.size());
     });
@@ -178,7 +178,7 @@ int64 erase_key(Oid target, Jsonb *key) {
         };
 
         Statement versions = for_key(repairing.select_sql({}, condition));
-        repairing.read(versions, {}, [&](const Row &, Location location) { repairing.remove(location); });
+        repairing.read(versions, {}, [&](const Row &, Handle handle) { repairing.remove(handle); });
         if (table.registration.event_time)
             as_companion_owner(table, [&] {
                 for_key(psprintf("DELETE FROM %s WHERE %s", qualified_name(table.registration.companion), condition))
@@ -195,13 +195,12 @@ int64 prune_versions(Oid target, TimestampTz before) {
         layout.require("prune", {valid_to_stamp});
         const Array<int> columns = layout.columns({valid_to_stamp, closed_run_stamp});
         Statement ended(repairing.select_sql(columns, layout.ended_by_sql()));
-        repairing.read(ended.with(TIMESTAMPTZOID, TimestampTzGetDatum(before)), columns,
-                       [&](const Row &version, Location location) {
-                           registration.sealed_run =
-                               std::max(registration.sealed_run, layout.number(closed_run_stamp, version));
-                           registration.pruned_end = std::max(registration.pruned_end, layout.end_of(version));
-                           repairing.remove(location);
-                       });
+        repairing.read(
+            ended.with(TIMESTAMPTZOID, TimestampTzGetDatum(before)), columns, [&](const Row &version, Handle handle) {
+                registration.sealed_run = std::max(registration.sealed_run, layout.number(closed_run_stamp, version));
+                registration.pruned_end = std::max(registration.pruned_end, layout.end_of(version));
+                repairing.remove(handle);
+            });
         if (registration.event_time)
             registration.pruned_end =
                 std::max(registration.pruned_end, prune_remembered_deletes(repairing.table, before));

@@ -21,12 +21,12 @@ bool Classifier::needs_last_version() const {
                                     now_ < registration.found_end);
 }
 
-void Classifier::matched(const Row &source, uint64 flags, const Row &current, Location location) {
-    if (flags & is_delete) {
+void Classifier::matched(const Row &source, Marks marks, const Row &current, Handle handle) {
+    if (marks.has(Mark::is_delete)) {
         if (table_.order.compare(source, current) < 0)
             run_.count(Action::stale);
         else
-            retire(current, location);
+            retire(current, handle);
         return;
     }
 
@@ -42,29 +42,29 @@ void Classifier::matched(const Row &source, uint64 flags, const Row &current, Lo
     else if (table_.has_order() && table_.order.compare(source, current) <= 0)
         run_.count(Action::stale);
     else
-        replace(source, current, location);
+        replace(source, current, handle);
 }
 
-void Classifier::replace(const Row &source, const Row &current, Location location) {
+void Classifier::replace(const Row &source, const Row &current, Handle handle) {
     const Registration &registration = table_.registration;
     if (!registration.history)
-        return run_.changes.overwrite(source, changed_, location, run_.count(Action::updated));
+        return run_.changes.overwrite(source, changed_, handle, run_.count(Action::updated));
     if (std::ranges::all_of(changed_, [&](int column) { return contains(registration.overwrite, column); }))
-        return run_.changes.overwrite(source, changed_, location, run_.count(Action::overwritten));
+        return run_.changes.overwrite(source, changed_, handle, run_.count(Action::overwritten));
 
-    close(current, location, silent);
+    close(current, handle, silent);
     source.copy(run_.columns.carried, current);
     layout_.set_start(source, now_, run_.logged.id, layout_.next_version(current));
     layout_.set_open(source);
-    run_.changes.insert(source, true, location, run_.count(Action::updated));
+    run_.changes.insert(source, true, handle, run_.count(Action::updated));
 }
 
-void Classifier::unmatched(const Row &source, uint64 flags, const Row *last_version) {
+void Classifier::unmatched(const Row &source, Marks marks, const Row *last_version) {
     if (last_version && table_.order.compare(source, *last_version) < 0) {
         run_.count(Action::stale);
         return;
     }
-    if (flags & is_delete) {
+    if (marks.has(Mark::is_delete)) {
         run_.count(Action::unchanged);
         return;
     }
@@ -78,26 +78,26 @@ void Classifier::unmatched(const Row &source, uint64 flags, const Row *last_vers
     layout_.set_start(source, last_version ? now_ : first_start_, run_.logged.id,
                       last_version ? layout_.next_version(*last_version) : 1);
     layout_.set_open(source);
-    run_.changes.insert(source, false, 0, run_.count(Action::inserted));
+    run_.changes.insert(source, false, Handle::none, run_.count(Action::inserted));
 }
 
-void Classifier::missing(const Row &current, Location location) {
+void Classifier::missing(const Row &current, Handle handle) {
     ++run_.rows_missing;
-    retire(current, location);
+    retire(current, handle);
 }
 
-void Classifier::retire(const Row &current, Location location) {
+void Classifier::retire(const Row &current, Handle handle) {
     if (table_.registration.history)
-        close(current, location, run_.count(Action::expired));
+        close(current, handle, run_.count(Action::expired));
     else
-        run_.changes.remove(location, run_.count(Action::deleted));
+        run_.changes.remove(handle, run_.count(Action::deleted));
 }
 
-void Classifier::close(const Row &current, Location location, uint64 flags) {
+void Classifier::close(const Row &current, Handle handle, uint64 flags) {
     if (layout_.start_of(current) > now_)
         raise_too_early(current, "start of the current", layout_.start_of(current));
     layout_.set_end(ending_, now_, run_.logged.id);
-    run_.changes.set_end(ending_, location, flags);
+    run_.changes.set_end(ending_, handle, flags);
 }
 
 // With no stored value to keep, they are NULLs after all, and their domains have not seen them.

@@ -13,14 +13,14 @@ public:
     // Whether unmatched() must be given the last version of an expired key.
     bool needs_last_version() const;
 
-    void matched(const Row &source, uint64 flags, const Row &current, Location location);
-    void unmatched(const Row &source, uint64 flags, const Row *last_version);
-    void missing(const Row &current, Location location);
+    void matched(const Row &source, Marks marks, const Row &current, Handle handle);
+    void unmatched(const Row &source, Marks marks, const Row *last_version);
+    void missing(const Row &current, Handle handle);
 
 private:
-    void replace(const Row &source, const Row &current, Location location);
-    void retire(const Row &current, Location location);
-    void close(const Row &current, Location location, uint64 flags);
+    void replace(const Row &source, const Row &current, Handle handle);
+    void retire(const Row &current, Handle handle);
+    void close(const Row &current, Handle handle, uint64 flags);
     void check_skipped_nulls(const Row &source) const;
     [[noreturn]] void raise_too_early(const Row &version, const char *which, Moment moment) const;
 

@@ -28,13 +28,13 @@ Events::Events(RunState &run)
 void Events::add(PackedRows rows) {
     for (const PackedRow &row : rows) {
         run_.source_codec.unpack_first(position_width(table_), row, position_);
-        check_event(position_, row.flags);
+        check_event(position_, row.marks);
         events_.add(row);
     }
 }
 
-void Events::check_event(const Row &row, uint64 flags) const {
-    if (!(flags & is_delete) && !run_.columns.carried.empty())
+void Events::check_event(const Row &row, Marks marks) const {
+    if (!(marks.has(Mark::is_delete)) && !run_.columns.carried.empty())
         ereport(
             ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
             errmsg("source lacks column \"%s\" of event-time table \"%s\"", table_.shape.name(run_.columns.carried[0]),
@@ -90,12 +90,12 @@ void Events::find_neighbours(const RowBlock &batch) {
     const auto before = make_zeroed<Before>(events.size());
     if (has_versions_)
         look_up(run_.target, {Search::versions, columns, "<=", ordered("DESC")}, run_.source_codec, events,
-                [&](size_t index, const Row &version, Location location) {
+                [&](size_t index, const Row &version, Handle handle) {
                     run_.source_codec.unpack_first(position_width(table_), *events[index], event);
                     const bool covers = table_.layout.end_of(version) > table_.event_moment(event) ||
                                         table_.order.compare(version, event) == 0;
                     before[index] = covers ? covering_version : ended_version;
-                    neighbours_.add(version, location, 0);
+                    neighbours_.add(version, tag_of(handle));
                 });
 
     Array<const PackedRow *> uncovered;
@@ -109,14 +109,14 @@ void Events::find_neighbours(const RowBlock &batch) {
     }
     if (has_versions_)
         look_up(run_.target, {Search::versions, columns, ">", ordered("ASC")}, run_.source_codec, uncovered,
-                [&](size_t, const Row &version, Location location) { neighbours_.add(version, location, 0); });
+                [&](size_t, const Row &version, Handle handle) { neighbours_.add(version, tag_of(handle)); });
     if (!has_deletes_)
         return;
     const Array<int> delete_columns = companion_columns(table_);
     for (const auto &[comparison, direction] : {std::pair("<=", "DESC"), std::pair(">", "ASC")})
         look_up(run_.target, {Search::remembered_deletes, delete_columns, comparison, ordered(direction)},
                 run_.source_codec, uncovered,
-                [&](size_t, const Row &row, Location) { neighbours_.add(row, 0, is_delete); });
+                [&](size_t, const Row &row, Handle) { neighbours_.add(row, 0, Mark::is_delete); });
 }
 
 // What ended such an event may be gone, so it could come back to life.

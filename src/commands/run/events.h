@@ -13,7 +13,7 @@ public:
     void splice();
 
 private:
-    void check_event(const Row &row, uint64 flags) const;
+    void check_event(const Row &row, Marks marks) const;
     void find_neighbours(const RowBlock &batch);
     void check_not_pruned(const Row &event) const;
 

@@ -83,7 +83,7 @@ private:
         const int order = !source_.packed ? 1 : !stored_.packed ? -1 : table_.key.compare(source_.row, stored_.row);
         const bool has_source = order <= 0;
         const bool has_stored = order >= 0;
-        const bool is_echoed = has_stored && (stored_.packed->flags & echoed);
+        const bool is_echoed = has_stored && (stored_.packed->marks.has(Mark::echoed));
         if (has_stored && stored_.repeats)
             raise_two_current_rows(stored_.row);
         if (has_source && (source_.repeats || is_echoed) && run_.arguments.duplicates == Duplicates::error)
@@ -92,10 +92,10 @@ private:
         if (is_echoed && (!has_source || table_.order.compare(source_.row, stored_.row) < 0)) {
             run_.count(Action::unchanged);
         } else if (!has_source) {
-            if (stored_.packed->flags & in_scope)
-                classifier_.missing(stored_.row, stored_.packed->tag);
+            if (stored_.packed->marks.has(Mark::in_scope))
+                classifier_.missing(stored_.row, stored_.packed->handle());
         } else if (has_stored) {
-            classifier_.matched(source_.row, source_.packed->flags, stored_.row, stored_.packed->tag);
+            classifier_.matched(source_.row, source_.packed->marks, stored_.row, stored_.packed->handle());
         } else if (looks_up_current_ || looks_up_last_) {
             pending_.add(*source_.packed);
             if (is_full_batch(pending_) || (run_.changes.writes_early() && pending_.count() == keys_in_cache)) {
@@ -103,7 +103,7 @@ private:
                 run_.changes.write_so_far();
             }
         } else {
-            classifier_.unmatched(source_.row, source_.packed->flags, nullptr);
+            classifier_.unmatched(source_.row, source_.packed->marks, nullptr);
             if (++unmatched_ % rows_in_cache == 0)
                 run_.changes.write_so_far();
         }
@@ -119,13 +119,13 @@ private:
             keys.push(&row);
         const Row source = table_.shape.new_row();
         // Classifies each key that the search finds, and leaves the others in `keys`.
-        const auto search = [&](const Search &how, FunctionRef<void(uint64, const Row &, Location)> classify) {
+        const auto search = [&](const Search &how, FunctionRef<void(Marks, const Row &, Handle)> classify) {
             const auto found = make_zeroed<bool>(keys.size());
-            look_up(run_.target, how, run_.source_codec, keys, [&](size_t key, const Row &stored, Location location) {
+            look_up(run_.target, how, run_.source_codec, keys, [&](size_t key, const Row &stored, Handle handle) {
                 if (std::exchange(found[key], true))
                     raise_two_current_rows(stored);
                 run_.source_codec.unpack(*keys[key], source);
-                classify(keys[key]->flags, stored, location);
+                classify(keys[key]->marks, stored, handle);
             });
             Array<const PackedRow *> left;
             for (size_t key = 0; key < keys.size(); ++key)
@@ -136,16 +136,16 @@ private:
 
         const Columns columns = run_.stored_codec.columns();
         if (looks_up_current_)
-            search({Search::current_rows, columns}, [&](uint64 flags, const Row &stored, Location location) {
-                classifier_.matched(source, flags, stored, location);
+            search({Search::current_rows, columns}, [&](Marks flags, const Row &stored, Handle handle) {
+                classifier_.matched(source, flags, stored, handle);
             });
         if (looks_up_last_ && !keys.empty())
             for (const char *among : start_conditions())
                 search({Search::versions, columns, nullptr, latest_first(), among},
-                       [&](uint64 flags, const Row &last, Location) { classifier_.unmatched(source, flags, &last); });
+                       [&](Marks flags, const Row &last, Handle) { classifier_.unmatched(source, flags, &last); });
         for (const PackedRow *key : keys) {
             run_.source_codec.unpack(*key, source);
-            classifier_.unmatched(source, key->flags, nullptr);
+            classifier_.unmatched(source, key->marks, nullptr);
         }
         pending_.clear();
     }

@@ -65,11 +65,11 @@ Packing source_packing(const Table &table, const Source &source, const ColumnPla
     Packing packing;
     packing.rule = {.table = table.oid,
                     .key_width = table.key.columns().size(),
-                    .order_width = order_width,
+
                     .required_order = table.registration.event_time ? order_width : size_t{table.has_order()},
-                    .skip_nulls = skip_nulls,
-                    .mark_position = source.delete_when_position(),
-                    .mark_deletes = true};
+                    .identifying_width = table.key.columns().size() + order_width,
+                    .skip_nulls = skip_nulls};
+    packing.rule.marks[Mark::is_delete] = source.delete_when_position();
     for (const int column : plan.key_first)
         packing.columns.push({column, plan.position_in_source[column], Toast::fetch});
     return packing;
@@ -116,9 +116,12 @@ void merge_into(Target &target, const RunArguments &arguments, Missing missing, 
         read_source(run, source, packer, [&](PackedRows rows) { events.add(rows); });
         events.splice();
     } else {
-        Candidates candidates(run);
+        Candidates candidates(target, {packer.packing(), packer.codec(), stored_codec, table.layout.current_sql(),
+                                       missing != Missing::keep, arguments.scope, nullptr, nullptr, arguments.params});
         read_source(run, source, packer, [&](PackedRows rows) { candidates.add(rows); });
         candidates.finish();
+        run.rows_in_scope = candidates.rows_in_scope;
+        logged.counts[Action::unchanged] += candidates.unchanged;
         match(run, candidates);
         check_guard(run);
     }

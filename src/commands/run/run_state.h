@@ -6,12 +6,6 @@
 
 namespace mh {
 
-enum RowFlag : uint64 {
-    is_delete = marked,  // a source row that meets delete_when, or a remembered delete
-    in_scope = 2,        // a stored row that is missing unless the source has its key
-    echoed = 4,          // a stored row that the source has too, as the first row of its key; that row was dropped
-};
-
 struct RunState {
     const RunArguments &arguments;
     Missing missing;

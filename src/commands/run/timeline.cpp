@@ -11,8 +11,8 @@ struct Point {
     Row row;
     bool is_new = false;
 
-    bool is_version() const { return packed && !(packed->flags & is_delete); }
-    Location location() const { return packed ? packed->tag : 0; }
+    bool is_version() const { return packed && !(packed->marks.has(Mark::is_delete)); }
+    Handle handle() const { return packed ? packed->handle() : Handle::none; }
 };
 
 class Timeline {
@@ -35,8 +35,7 @@ public:
             insert_previous(std::min(known_end_, moment), expires);
         } else if (point.is_new && alive) {
             layout_.set_end(ending_, moment, run_.logged.id);
-            run_.changes.set_end(ending_, previous_.location(),
-                                 expires ? reported_as(Action::expired) : uint64{silent});
+            run_.changes.set_end(ending_, previous_.handle(), expires ? reported_as(Action::expired) : uint64{silent});
         }
 
         if (!point.is_new) {
@@ -63,13 +62,13 @@ private:
         insert_flags_ = run_.count(alive ? Action::updated : Action::inserted);
         if (alive && previous_.is_new)
             insert_flags_ |= replaces_previous_insert;
-        predecessor_ = alive ? previous_.location() : 0;
+        predecessor_ = alive ? previous_.handle() : Handle::none;
     }
 
     // For two points at the same position.
     bool repeats_previous(const Point &point) const {
         if (!point.is_new)
-            return point.location() == previous_.location();
+            return point.handle() == previous_.handle();
         const auto same = [&](int column) { return table_.content.same(column, point.row, previous_.row); };
         if (point.is_version() != previous_.is_version() ||
             (point.is_version() && !std::ranges::all_of(run_.columns.provided, same)))
@@ -120,7 +119,7 @@ private:
     Moment known_end_ = never;
     // A new version is inserted once its end is known.
     uint64 insert_flags_ = 0;
-    Location predecessor_ = 0;
+    Handle predecessor_ = Handle::none;
 };
 
 }  // namespace

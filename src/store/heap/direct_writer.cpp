@@ -124,8 +124,8 @@ void DirectWriter::write(const WriteStep &step) {
 
 void DirectWriter::delete_all(const WriteStep &step) {
     while (const PackedRow *packed = step.next()) {
-        turn_to(partition_number_of(packed->tag));
-        ItemPointerData ctid = ctid_of(packed->tag);
+        turn_to(partition_number_of(packed->handle()));
+        ItemPointerData ctid = ctid_of(packed->handle());
         TM_FailureData failure;
         check(table_tuple_delete(relation_, &ctid, state_->es_output_cid, state_->es_snapshot, InvalidSnapshot, true,
                                  &failure, false));
@@ -139,15 +139,15 @@ void DirectWriter::update_all(const WriteStep &step) {
     const int width = shape_.width();
     while (const PackedRow *packed = step.next())
         scratch_.use([&] {
-            turn_to(partition_number_of(packed->tag));
-            const Row &old = target_.fetch(packed->tag);
+            turn_to(partition_number_of(packed->handle()));
+            const Row &old = target_.fetch(packed->handle());
             std::copy_n(old.values, width, row.values);
             for (int column = 0; column < width; ++column)
                 row.nulls[column] = old.nulls[column] || !shape_.exists(column);
             step.codec.unpack(*packed, given_);
             row.copy(step.assigned, given_);
             form(updated);
-            ItemPointerData ctid = ctid_of(packed->tag);
+            ItemPointerData ctid = ctid_of(packed->handle());
             bool moved = false;
             check(compat::update_row(result_, &ctid, updated, state_, moved));
             if (moved && workers_)

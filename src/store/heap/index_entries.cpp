@@ -56,12 +56,12 @@ void IndexEntries::insert(PackedRows rows, uint64 among) const {
         const Index &index = indexes_[position];
         const IndexUniqueCheck check = index.info->ii_Unique ? UNIQUE_CHECK_YES : UNIQUE_CHECK_NO;
         for (const PackedRow &packed : rows) {
-            if (!(packed.flags & among & (uint64{1} << position)))
+            if (!(packed.trailer<uint64>()[0] & among & (uint64{1} << position)))
                 continue;
             CHECK_FOR_INTERRUPTS();
             codec_.unpack(packed, row_);
             entry_.gather(index.columns, row_);
-            ItemPointerData ctid = ctid_of(packed.tag);
+            ItemPointerData ctid = ctid_of(packed.handle());
             scratch_.use([&] {
                 index_insert(index.relation, entry_.values, entry_.nulls, &ctid, table_, check, false, index.info);
             });

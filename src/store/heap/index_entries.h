@@ -1,15 +1,15 @@
 // Entries of btree indexes as packed rows, so that one process can describe them and another insert them.
 #pragma once
 
-#include "rows/location.h"
 #include "rows/packed.h"
+#include "store/address.h"
 
 namespace mh {
 
 // Whether a parallel worker would make the same entry as this process.
 bool worker_can_maintain(Relation index, const IndexInfo &info);
 
-// A packed row has the columns of all these indexes, its Location as its tag, and in its flags a bit for each index
+// A packed row has the columns of all these indexes, its Handle as its tag, and in its trailer a bit for each index
 // that takes it.
 class IndexEntries {
 public:

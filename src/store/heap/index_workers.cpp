@@ -27,13 +27,13 @@ IndexWorkers::IndexWorkers(Relation table, std::span<const Oid> indexes, size_t 
 
 void IndexWorkers::add(TupleTableSlot *row, EState *state) {
     constexpr size_t message_bytes = size_t{28} * 1024;
-    const Location location = location_of(PointerGetDatum(&row->tts_tid));
+    const uint64 tag = tag_at(PointerGetDatum(&row->tts_tid));
     const uint64 indexes = entries_.indexes_taking(row, state);
     if (!running()) {
-        waiting_.add(entries_.codec(), row_of(row), location, indexes);
+        waiting_.add(entries_.codec(), row_of(row), tag, {}, bytes_of(indexes));
         return;
     }
-    entries_.codec().pack(row_of(row), recent_, location, indexes);
+    entries_.codec().pack(row_of(row), recent_, tag, {}, bytes_of(indexes));
     if (recent_.size() < message_bytes)
         return;
     // In turns, so that this process goes on writing while the workers catch up.

@@ -1,5 +1,6 @@
 #include "store/heap/packing_node.h"
 
+#include "store/address.h"
 #include "store/heap/leading_scan.h"
 
 namespace mh {
@@ -38,7 +39,7 @@ void begin(CustomScanState *node, EState *executor, int flags) {
     const Packing packing = {read_constant<PackingRule>(plan->custom_private, 0)[0],
                              Array<PackedColumn>(read_constant<PackedColumn>(plan->custom_private, 1))};
     reinterpret_cast<PackingState *>(node)->packer =
-        make<Packer>(*make<Shape>(shape_of(packing.rule.table)), ExecGetResultType(input), packing);
+        make<Packer>(*make<Shape>(shape_of(packing.rule.table)), ExecGetResultType(input), packing, tag_at);
 }
 
 void fill_block(PackingState &state) {
