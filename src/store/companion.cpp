@@ -41,7 +41,7 @@ Oid create(const Table &table) {
     const char *name = ChooseRelationName(table.name, nullptr, label, schema, false);
     const char *sql_name = quote_qualified_identifier(get_namespace_name(schema), name);
     const char *columns = table.shape.list(companion_columns(table));
-    Statement(psprintf("CREATE TABLE %s AS SELECT %s FROM %s WITH NO DATA", sql_name, columns, table.sql_name)).run();
+    Statement(psprintf("CREATE TABLE %s AS SELECT %s FROM %s WITH NO DATA", sql_name, columns, table.sql_name())).run();
     Statement(psprintf("CREATE INDEX ON %s (%s)", sql_name, columns)).run();
     const Oid companion = get_relname_relid(name, schema);
     // Or else erase() and prune() would fail in a database that publishes all its tables.

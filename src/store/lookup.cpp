@@ -70,7 +70,7 @@ void look_up(Target &target, const Search &search, const RowCodec &codec, KeyBat
             psprintf("SELECT found.*, %s FROM %s, LATERAL (SELECT %s%s%s FROM %s WHERE %s %s) AS found",
                      input_column(position_column), InputRows::name, in_companion ? "" : target.address_sql(),
                      in_companion || search.columns.empty() ? "" : ", ", table.shape.list(search.columns),
-                     in_companion ? qualified_name(table.registration.companion) : table.sql_name,
+                     in_companion ? qualified_name(table.registration.companion) : table.sql_name(),
                      condition(table, search, nulls),
                      search.first_by ? psprintf("ORDER BY %s LIMIT 1", search.first_by) : "OFFSET 0");
         const Oid index = search.among == Search::current_rows ? table.indexes.current : table.indexes.versions;

@@ -74,7 +74,7 @@ private:
 
     const char *insert_sql() const {
         int position = 0;
-        return psprintf("INSERT INTO %s AS t (%s)%s SELECT %s FROM %s%s", table_.sql_name,
+        return psprintf("INSERT INTO %s AS t (%s)%s SELECT %s FROM %s%s", table_.sql_name(),
                         table_.shape.list(step_.assigned), step_.restores ? " OVERRIDING SYSTEM VALUE" : "",
                         join(step_.assigned, ", ", [&](int) { return psprintf("c%d", position++); }), InputRows::name,
                         step_.written ? psprintf(" RETURNING %s", stored_columns()) : "");
@@ -87,8 +87,8 @@ private:
         const auto assignment = [&](int column) {
             return psprintf("%s = r.c%d", table_.shape.quoted(column), position++);
         };
-        const char *command = step_.operation == CMD_DELETE ? psprintf("DELETE FROM %s AS t USING", table_.sql_name)
-                                                            : psprintf("UPDATE %s AS t SET %s FROM", table_.sql_name,
+        const char *command = step_.operation == CMD_DELETE ? psprintf("DELETE FROM %s AS t USING", table_.sql_name())
+                                                            : psprintf("UPDATE %s AS t SET %s FROM", table_.sql_name(),
                                                                        join(step_.assigned, ", ", assignment));
         return psprintf(
             "%s %s AS r WHERE t.ctid OPERATOR(pg_catalog.=) ANY ($1) AND t.ctid OPERATOR(pg_catalog.=) r.c%d "

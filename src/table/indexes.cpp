@@ -185,7 +185,7 @@ void create_index(const Table &table, const char *label, Columns columns, bool u
     const bool nullable =
         std::any_of(columns.begin(), columns.end(), [&](int column) { return !table.shape[column].attnotnull; });
     Statement(psprintf("CREATE %sINDEX %s ON %s (%s)%s%s", unique ? "UNIQUE " : "", quote_identifier(name),
-                       table.sql_name, table.shape.list(columns), unique && nullable ? " NULLS NOT DISTINCT" : "",
+                       table.sql_name(), table.shape.list(columns), unique && nullable ? " NULLS NOT DISTINCT" : "",
                        predicate ? psprintf(" WHERE %s", predicate) : ""))
         .run();
     CreateComments(get_relname_relid(name, schema), RelationRelationId, 0, own_index_comment);

@@ -98,7 +98,6 @@ Table::Table(Relation relation, const Registration &registered, int misfit_sqlst
       owner(relation->rd_rel->relowner),
       partitioned(relation->rd_rel->relkind == RELKIND_PARTITIONED_TABLE),
       name(pstrdup(RelationGetRelationName(relation))),
-      sql_name(qualified_name(oid)),
       shape(relation->rd_att),
       misfit{misfit_sqlstate, name},
       registration(checked(shape, registered, misfit)),

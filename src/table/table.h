@@ -18,6 +18,8 @@ struct Indexes {
 struct Table {
     Table(Relation relation, const Registration &registered, int misfit_sqlstate);
 
+    // Taken afresh for each statement: renaming a schema takes no lock on its tables.
+    const char *sql_name() const { return qualified_name(oid); }
     bool has_order() const { return !order.empty(); }
     // For an error's detail: (id)=(1).
     const char *show_key(const Row &row) const { return shape.show(key.columns(), row); }
@@ -33,7 +35,6 @@ struct Table {
     Oid owner;
     bool partitioned;
     const char *name;
-    const char *sql_name;
     Shape shape;
     Misfit misfit;
     Registration registration;

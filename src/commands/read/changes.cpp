@@ -84,7 +84,7 @@ void list_changes(Oid target, int64 from_run, int64 to_run, const ResultSet &res
         "SELECT e.run::pg_catalog.int8, e.opened, %s FROM %s AS t, LATERAL (VALUES (%s, false), (%s, true)) AS e (run, "
         "opened) "
         "WHERE (%s OR %s) AND %s ORDER BY 1, %s, 2",
-        of_table(table.data_columns), table.sql_name, closed, opened, in_range(opened), in_range(closed),
+        of_table(table.data_columns), table.sql_name(), closed, opened, in_range(opened), in_range(closed),
         in_range("e.run"), of_table(table.key.columns()));
 
     Pairing pairing(table, results);

@@ -99,7 +99,7 @@ void verify_history(Oid target, const ResultSet &results) {
         packing.columns.push({column, static_cast<int>(packing.columns.size()), Toast::fetch});
 
     Statement statement(psprintf("SELECT %s, (%s) IS TRUE FROM %s", table.shape.list(columns),
-                                 table.layout.current_sql(), table.sql_name));
+                                 table.layout.current_sql(), table.sql_name()));
     Packer packer(table.shape, statement.without_jit().describe(), packing);
     RowSort versions(table.shape, packer.codec(), sorted_columns, budget::whole.bytes());
     read_packed(statement, packer, true, [&](PackedRows rows) {

@@ -15,7 +15,7 @@ public:
         const char *key = table_.shape.list(table_.key.columns());
         Statement(psprintf("SELECT %s FROM %s WHERE %s GROUP BY %s HAVING pg_catalog.count(*) OPERATOR(pg_catalog.>) 1 "
                            "LIMIT 1",
-                           key, table_.sql_name, layout_.current_sql(), key))
+                           key, table_.sql_name(), layout_.current_sql(), key))
             .in_parallel()
             .read([&](const Row &found) {
                 row_.scatter(table_.key.columns(), found, 0);
@@ -35,7 +35,7 @@ public:
         const char *odd_flag = layout_.has(current_stamp) ? layout_.odd_flag_sql() : "false";
         const Moment too_late = far_ahead();
         Statement(psprintf("SELECT (%s) IS TRUE, (%s) IS TRUE, %s FROM %s", layout_.current_sql(), odd_flag,
-                           table_.shape.list(columns), table_.sql_name))
+                           table_.shape.list(columns), table_.sql_name()))
             .without_jit()
             .read([&](const Row &found) {
                 row_.scatter(columns, found, 2);

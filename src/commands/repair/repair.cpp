@@ -23,7 +23,7 @@ public:
     // `statement` selects what select_sql() says.
     const char *select_sql(Columns columns, const char *condition) const {
         return psprintf("SELECT %s%s%s FROM %s WHERE %s", target.address_sql(), columns.empty() ? "" : ", ",
-                        table.shape.list(columns), table.sql_name, condition);
+                        table.shape.list(columns), table.sql_name(), condition);
     }
     void read(Statement &statement, Columns columns, StoredRowHandler visit) {
         target.progress.enter(Phase::scanning);

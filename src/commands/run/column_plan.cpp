@@ -71,7 +71,7 @@ void add_columns(const Table &table, const Source &source, Columns positions) {
                         format_type_with_typemod(column.atttypid, column.atttypmod),
                         own_collation ? psprintf(" COLLATE %s", generate_collation_name(column.attcollation)) : "");
     });
-    Statement(psprintf("ALTER TABLE %s %s", table.sql_name, additions)).run();
+    Statement(psprintf("ALTER TABLE %s %s", table.sql_name(), additions)).run();
 }
 
 }  // namespace

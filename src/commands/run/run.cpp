@@ -153,7 +153,7 @@ void run_in_turn(RunArguments arguments, Progress &progress, const ResultSet *re
     const Table &table = registered_table(oid);
     const Missing missing = check_arguments(arguments, table);
     if (arguments.scope)
-        arguments.scope = checked_condition("scope", arguments.scope, table.sql_name, arguments.params);
+        arguments.scope = checked_condition("scope", arguments.scope, table.sql_name(), arguments.params);
 
     // The source's tables are locked before the snapshot is taken, so one that is being refilled is seen whole.
     Source source = open_source(arguments);
