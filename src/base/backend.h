@@ -34,6 +34,7 @@ extern "C" {
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "access/xlog.h"
+#include "catalog/catalog.h"
 #include "catalog/dependency.h"
 #include "catalog/index.h"
 #include "catalog/indexing.h"
@@ -71,6 +72,7 @@ extern "C" {
 #include "optimizer/paths.h"
 #include "optimizer/plancat.h"
 #include "optimizer/planner.h"
+#include "parser/analyze.h"
 #include "parser/parse_coerce.h"
 #include "parser/parse_collate.h"
 #include "parser/parse_expr.h"
@@ -140,13 +142,23 @@ inline bool owns_table(Oid table) {
 #endif
 }
 
-inline bool walk_expression(Node *node, bool (*walker)(Node *, void *), void *context) {
+using Walker = bool (*)(Node *, void *);
+
+inline auto as_walker(Walker walker) {
 #if PG_VERSION_NUM >= 160000
-    return expression_tree_walker(node, walker, context);
+    return walker;
 #else
     // Declared without parameters, which in C++ means none. The cast goes by way of the generic function type.
-    return expression_tree_walker(node, reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(walker)), context);
+    return reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(walker));
 #endif
+}
+
+inline bool walk_expression(Node *node, Walker walker, void *context) {
+    return expression_tree_walker(node, as_walker(walker), context);
+}
+
+inline bool walk_query(Query *query, Walker walker, void *context, int flags) {
+    return query_tree_walker(query, as_walker(walker), context, flags);
 }
 
 inline bool has_generated_columns(const TupleConstr &constraints) {

@@ -40,7 +40,9 @@ inline Datum input_value(const char *text, Oid type, int32 typmod) {
     return OidInputFunctionCall(function, const_cast<char *>(text), parameter, typmod);
 }
 
+// As it is now. A schema can be renamed at any time, so take it anew for each statement.
 inline const char *qualified_name(Oid relation) {
+    AcceptInvalidationMessages();
     return quote_qualified_identifier(get_namespace_name(get_rel_namespace(relation)), get_rel_name(relation));
 }
 

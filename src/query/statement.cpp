@@ -1,12 +1,11 @@
 #include "query/statement.h"
 
-#include "query/steering.h"
-
 namespace mh {
 namespace {
 
 struct Receiver : DestReceiver {
-    explicit Receiver(SlotHandler handler) : DestReceiver{receive, start, stop, stop, DestNone}, handle(handler) {}
+    Receiver(Work on_start, SlotHandler handler)
+        : DestReceiver{receive, start, stop, stop, DestNone}, begin(on_start), handle(handler) {}
 
     static bool receive(TupleTableSlot *slot, DestReceiver *self) {
         const auto *receiver = static_cast<Receiver *>(self);
@@ -16,9 +15,10 @@ struct Receiver : DestReceiver {
         error_context_stack = of_statement;
         return true;
     }
-    static void start(DestReceiver *, int, TupleDesc) {}
+    static void start(DestReceiver *self, int, TupleDesc) { static_cast<Receiver *>(self)->begin(); }
     static void stop(DestReceiver *) {}
 
+    Work begin;
     SlotHandler handle;
     Scratch scratch;
     ErrorContextCallback *of_caller = error_context_stack;
@@ -28,8 +28,6 @@ void check(int result) {
     if (result < 0)
         elog(ERROR, "SPI failed: %s", SPI_result_code_string(result));
 }
-
-List *plan_sources(SPIPlanPtr plan) { return SPI_plan_get_plan_sources(plan); }
 
 }  // namespace
 
@@ -55,13 +53,34 @@ SPIPlanPtr PlanCache::find(const char *sql) const {
     return nullptr;
 }
 
-bool PlanCache::keep(const char *sql, SPIPlanPtr plan) {
+void PlanCache::keep(const char *sql, SPIPlanPtr plan) {
     constexpr size_t most_plans = 32;
     if (entries_.size() == most_plans)
-        return false;
+        return;
     entries_.push({MemoryContextStrdup(owner_, sql), plan});
     check(SPI_keepplan(plan));
-    return true;
+}
+
+Statement &Statement::on(Oid relation) {
+    binding_.relations.push(relation);
+    return *this;
+}
+
+Statement &Statement::on(Oid relation, const Shape &shape) {
+    require_same_columns(relation, shape);
+    return on(relation);
+}
+
+Statement &Statement::returning(Oid type) {
+    result_types_.push(type);
+    return *this;
+}
+
+Statement &Statement::returning(const Shape &shape, Columns columns) {
+    result_types_.reserve(result_types_.size() + columns.size());
+    for (const int column : columns)
+        returning(shape[column].atttypid);
+    return *this;
 }
 
 Statement &Statement::with(Oid type, Datum value, bool null) {
@@ -74,7 +93,7 @@ Statement &Statement::with(Oid type, Datum value, bool null) {
 Statement &Statement::with_texts(std::span<const NullableDatum> values) {
     for (const NullableDatum &value : values)
         with(TEXTOID, value.value, value.isnull);
-    return *this;
+    return set(binding_.has_callers_sql, true);
 }
 
 List *Statement::prepare() {
@@ -90,20 +109,47 @@ List *Statement::prepare() {
         check(SPI_register_relation(relation));
     }
     plan_ = cache_ ? cache_->find(sql_) : nullptr;
-    plan_is_kept_ = plan_ != nullptr;
     if (!plan_) {
         const int options = cache_ ? CURSOR_OPT_GENERIC_PLAN : 0;
-        plan_ = SPI_prepare_cursor(sql_, static_cast<int>(types_.size()), types_.begin(), options);
+        with_binding(sql_, binding_, [&] {
+            plan_ = SPI_prepare_cursor(sql_, static_cast<int>(types_.size()), types_.begin(), options);
+        });
         if (!plan_)
             check(SPI_result);
-        plan_is_kept_ = cache_ && cache_->keep(sql_, plan_);
+        if (cache_)
+            cache_->keep(sql_, plan_);
     }
     MemoryContextSwitchTo(caller);
-    return plan_sources(plan_);
+    return SPI_plan_get_plan_sources(plan_);
+}
+
+CachedPlanSource *Statement::source() const {
+    return static_cast<CachedPlanSource *>(linitial(SPI_plan_get_plan_sources(plan_)));
 }
 
 TupleDesc Statement::describe() {
-    return CreateTupleDescCopy(static_cast<CachedPlanSource *>(linitial(prepare()))->resultDesc);
+    if (!plan_)
+        prepare();
+    TupleDesc result = CreateTupleDescCopy(source()->resultDesc);
+    result_types_.clear();
+    for (int column = 0; column < result->natts; ++column)
+        returning(TupleDescAttr(result, column)->atttypid);
+    return result;
+}
+
+// SPI lets a statement's result change when it is analysed again.
+void Statement::check_result(TupleDesc result) const {
+    if (result_types_.empty())
+        return;
+    bool fits = result->natts == std::ssize(result_types_);
+    for (int column = 0; fits && column < result->natts; ++column) {
+        const Oid type = TupleDescAttr(result, column)->atttypid;
+        fits = type == result_types_[column] || IsBinaryCoercible(type, getBaseType(result_types_[column]));
+    }
+    if (!fits)
+        ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+                errmsg("the columns of a query changed while it was being prepared"),
+                errdetail("The query is: %s", sql_), errhint("Retry the transaction."));
 }
 
 void Statement::check_only() {
@@ -123,16 +169,12 @@ uint64 Statement::execute(Work body) {
     MemoryContext caller = CurrentMemoryContext;
     if (!plan_)
         prepare();
-    const auto source = [&] { return static_cast<CachedPlanSource *>(linitial(plan_sources(plan_))); };
     if (parallel_)
         source()->cursor_options |= CURSOR_OPT_PARALLEL_OK;
-    // Planning ahead keeps the steering away from the queries of triggers.
-    if (cache_)
-        steer_planner(route_, [&] {
-            ReleaseCachedPlan(SPI_plan_get_cached_plan(plan_), plan_is_kept_ ? CurrentResourceOwner : nullptr);
-        });
-    const auto with_plan = [&] { chooser_ ? with_plan_chooser(source()->query_string, chooser_, body) : body(); };
-    without_jit_ ? steer_planner({}, with_plan) : with_plan();
+    // The plan cache hands this very string to the parser and the planner, which tells the statement from those of
+    // triggers and functions.
+    const char *text = source()->query_string;
+    with_binding(text, binding_, [&] { with_steering(text, steering_, body); });
     const uint64 rows = SPI_processed;
     check(SPI_finish());
     MemoryContextSwitchTo(caller);
@@ -145,7 +187,8 @@ uint64 Statement::read(RowHandler handle) {
 }
 
 uint64 Statement::read_slots(SlotHandler handle) {
-    Receiver receiver(handle);
+    const auto check_types = [&] { check_result(source()->resultDesc); };
+    Receiver receiver(check_types, handle);
     SPIExecuteOptions options = {};
     options.params = parameters();
     options.read_only = true;
@@ -168,6 +211,7 @@ uint64 Statement::write(RowHandler handle_returned) {
         const uint64 processed = SPI_processed;
         if (!returned)
             return;
+        check_result(returned->tupdesc);
         const Row row = null_row(returned->tupdesc->natts);
         for (uint64 index = 0; index < returned->numvals; ++index) {
             CHECK_FOR_INTERRUPTS();

@@ -1,17 +1,14 @@
 // One SQL statement, run through SPI with the caller's privileges.
 #pragma once
 
-#include "base/control.h"
-#include "rows/row.h"
+#include "query/binding.h"
+#include "query/steering.h"
 
 namespace mh {
 
 // Runs in memory that is reset after each row, and perhaps in parallel mode, where nothing may be written.
 using RowHandler = FunctionRef<void(const Row &)>;
 using SlotHandler = FunctionRef<void(TupleTableSlot *)>;
-
-using Planner = FunctionRef<PlannedStmt *(Query *)>;
-using PlanChooser = FunctionRef<PlannedStmt *(Query *, Planner)>;
 
 // Rows that a statement reads as a table of this name, with the columns c0, c1, ...
 class InputRows {
@@ -39,7 +36,7 @@ public:
     PlanCache();
 
     SPIPlanPtr find(const char *sql) const;
-    bool keep(const char *sql, SPIPlanPtr plan);
+    void keep(const char *sql, SPIPlanPtr plan);
 
 private:
     struct Entry {
@@ -52,35 +49,36 @@ private:
     Array<Entry> entries_;
 };
 
-// How a statement reaches its table. Statistics can be stale, so a join of a batch to a table is not left to them.
-struct Route {
-    enum Kind { planners_choice, by_index, by_ctid };
-
-    Kind kind = planners_choice;
-    Oid table = InvalidOid;  // if set, this table and its partitions may use no index but `index`
-    Oid index = InvalidOid;
-};
-
 class Statement {
 public:
     explicit Statement(const char *sql) : sql_(sql) {}
 
+    // The relations that it may name. With a shape, the columns must still have those names.
+    Statement &on(Oid relation);
+    Statement &on(Oid relation, const Shape &shape);
+    // The next columns of its result. No row is handed on unless all are declared, and are of these types.
+    Statement &returning(Oid type);
+    Statement &returning(const Shape &shape, Columns columns);
+
     Statement &with(Oid type, Datum value, bool null = false);
+    // For a statement that holds a caller's SQL, which may read any table.
     Statement &with_texts(std::span<const NullableDatum> values);
     Statement &reading(const InputRows &input) { return set(input_, &input); }
     // One generic plan, made along `route` and kept in `cache`.
-    Statement &planned_once(PlanCache &cache, Route route = {}) { return set(cache_, &cache).set(route_, route); }
+    Statement &planned_once(PlanCache &cache, Route route = {}) {
+        return set(cache_, &cache).set(steering_.route, route).set(steering_.generic, true).without_jit();
+    }
     // Without compiling it, for a generated statement whose cost is not in its expressions.
-    Statement &without_jit() { return set(without_jit_, true); }
+    Statement &without_jit() { return set(steering_.jit, false); }
     Statement &in_parallel(bool allowed = true) { return set(parallel_, allowed); }
 
     // It must outlive the statement's run.
-    Statement &planned_by(PlanChooser chooser) { return set(chooser_, chooser); }
+    Statement &planned_by(PlanChooser chooser) { return set(steering_.choose, chooser); }
 
     // Parses and analyses; the statement must then be run before any that was prepared earlier.
     List *prepare();
 
-    // The same, for a query's columns.
+    // The same, for a query's columns, which then count as declared.
     TupleDesc describe();
     // The same, only to raise its errors.
     void check_only();
@@ -102,19 +100,20 @@ private:
     }
     uint64 execute(Work body);
     ParamListInfo parameters() const;
+    CachedPlanSource *source() const;
+    void check_result(TupleDesc result) const;
 
     const char *sql_;
+    Binding binding_;
+    Array<Oid> result_types_;
     Array<Oid> types_;
     Array<Datum> values_;
     Array<char> nulls_;
     const InputRows *input_ = nullptr;
     PlanCache *cache_ = nullptr;
-    Route route_;
-    PlanChooser chooser_;
-    bool without_jit_ = false;
+    Steering steering_;
     bool parallel_ = false;
     SPIPlanPtr plan_ = nullptr;
-    bool plan_is_kept_ = false;
 };
 
 }  // namespace mh

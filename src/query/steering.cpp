@@ -3,13 +3,13 @@
 namespace mh {
 namespace {
 
-struct Choice {
+struct Steered {
     const char *query_string;
-    PlanChooser choose;
+    const Steering *steering;
 };
 
+Steered active = {};
 const Route *active_route = nullptr;
-const Choice *active_choice = nullptr;
 const Query *query_for_workers = nullptr;
 get_relation_info_hook_type next_relation_hook = nullptr;
 planner_hook_type next_planner = nullptr;
@@ -48,38 +48,15 @@ void describe_relation(PlannerInfo *root, Oid table, bool is_parent, RelOptInfo 
         count_toast_table(table, relation);
 }
 
-PlannedStmt *plan_query(Query *query, const char *query_string, int options, ParamListInfo parameters) {
-    const auto plan = [&](Query *planned) {
-        return (next_planner ? next_planner : standard_planner)(planned, query_string, options, parameters);
-    };
-    if (!active_choice || active_choice->query_string != query_string)
-        return plan(query);
-    return std::exchange(active_choice, nullptr)->choose(query, plan);
-}
-
-void install_hooks() {
-    static bool installed = false;
-    if (installed)
-        return;
-    next_relation_hook = std::exchange(get_relation_info_hook, describe_relation);
-    next_planner = std::exchange(planner_hook, plan_query);
-    installed = true;
-}
-
-}  // namespace
-
-bool belongs_to(Oid relation, Oid root) {
-    return relation == root ||
-           (get_rel_relispartition(relation) && list_member_oid(get_partition_ancestors(relation), root));
-}
-
-// The variables are set directly: this runs for each small batch, and in parallel mode.
-void steer_planner(const Route &route, Work body) {
+// The variables are set directly, as SET is refused in parallel mode. None has an assign hook, and they only weigh
+// plans against each other, so a function that the planner evaluates meanwhile gives the same results.
+void with_switches(const Steering &steering, Work body) {
+    const Route &route = steering.route;
     struct Switch {
         bool *variable;
         bool value;
     };
-    Array<Switch> switches = {{&jit_enabled, false}};
+    Array<Switch> switches = {{&jit_enabled, jit_enabled && steering.jit}};
     if (route.kind != Route::planners_choice)
         switches.push({&enable_seqscan, false});
     if (route.kind == Route::by_index)
@@ -100,16 +77,47 @@ void steer_planner(const Route &route, Work body) {
             std::swap(*setting.variable, setting.value);
         std::swap(active_route, other_route);
     };
-    install_hooks();
     toggle();
     with_cleanup(body, toggle);
 }
 
-void with_plan_chooser(const char *query_string, PlanChooser choose, Work body) {
-    const Choice choice = {query_string, choose};
+PlannedStmt *plan_query(Query *query, const char *query_string, int options, ParamListInfo parameters) {
+    const auto plan = [&](Query *planned) {
+        return (next_planner ? next_planner : standard_planner)(planned, query_string, options, parameters);
+    };
+    if (!active.steering || active.query_string != query_string)
+        return plan(query);
+    const Steering &steering = *active.steering;
+    if (steering.generic)
+        parameters = nullptr;
+    PlannedStmt *planned = nullptr;
+    // Another extension's planner may plan parts of the statement under the same text.
+    active.steering = nullptr;
+    with_switches(steering, [&] { planned = steering.choose ? steering.choose(query, plan) : plan(query); });
+    active.steering = &steering;
+    return planned;
+}
+
+void install_hooks() {
+    static bool installed = false;
+    if (installed)
+        return;
+    next_relation_hook = std::exchange(get_relation_info_hook, describe_relation);
+    next_planner = std::exchange(planner_hook, plan_query);
+    installed = true;
+}
+
+}  // namespace
+
+bool belongs_to(Oid relation, Oid root) {
+    return relation == root ||
+           (get_rel_relispartition(relation) && list_member_oid(get_partition_ancestors(relation), root));
+}
+
+void with_steering(const char *query_string, const Steering &steering, Work body) {
     install_hooks();
-    const Choice *outer = std::exchange(active_choice, &choice);
-    with_cleanup(body, [&] { active_choice = outer; });
+    const Steered outer = std::exchange(active, {query_string, &steering});
+    with_cleanup(body, [&] { active = outer; });
 }
 
 PlannedStmt *plan_for_workers(Query *query, Planner plan) {

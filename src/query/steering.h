@@ -1,15 +1,31 @@
 // Leads the planner to the plans that the engine needs.
 #pragma once
 
-#include "query/statement.h"
+#include "base/control.h"
 
 namespace mh {
 
-// What `body` plans follows `route`, and is not compiled.
-void steer_planner(const Route &route, Work body);
+using Planner = FunctionRef<PlannedStmt *(Query *)>;
+using PlanChooser = FunctionRef<PlannedStmt *(Query *, Planner)>;
 
-// While `body` runs, `choose` gets to plan the statement that has this very string as its text.
-void with_plan_chooser(const char *query_string, PlanChooser choose, Work body);
+// How a statement reaches its table. Statistics can be stale, so a join of a batch to a table is not left to them.
+struct Route {
+    enum Kind { planners_choice, by_index, by_ctid };
+
+    Kind kind = planners_choice;
+    Oid table = InvalidOid;  // if set, this table and its partitions may use no index but `index`
+    Oid index = InvalidOid;
+};
+
+struct Steering {
+    Route route;
+    bool jit = true;
+    bool generic = false;  // the plan ignores the values of parameters, whatever plan_cache_mode says
+    PlanChooser choose;    // optional
+};
+
+// While `body` runs, this holds each time that the statement with this very string as its text is planned.
+void with_steering(const char *query_string, const Steering &steering, Work body);
 
 // Plans as if starting workers and gathering their rows cost nothing. Values out of line count towards a table's size.
 PlannedStmt *plan_for_workers(Query *query, Planner plan);
