@@ -6,7 +6,8 @@ find_package(PostgreSQL REQUIRED)
 find_package(Threads REQUIRED)
 
 add_executable(merge_history_bench
-    cases.cpp chart.cpp columns.cpp contest.cpp main.cpp report.cpp results.cpp script.cpp server.cpp trial.cpp)
+    caller.cpp cases.cpp chart.cpp columns.cpp contest.cpp kernel.cpp main.cpp report.cpp results.cpp script.cpp
+    server.cpp trial.cpp)
 target_compile_features(merge_history_bench PRIVATE cxx_std_20)
 target_compile_options(merge_history_bench PRIVATE -Wall -Wextra)
 target_compile_definitions(merge_history_bench PRIVATE BENCH_SQL_DIR="${CMAKE_CURRENT_SOURCE_DIR}/sql")

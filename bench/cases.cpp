@@ -1,6 +1,7 @@
 #include "cases.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "columns.h"
 
@@ -20,13 +21,18 @@ Contender on_versions(int first, int last, Contender contender) {
     return contender;
 }
 
+Contender far_behind(Contender contender) {
+    contender.far_behind = true;
+    return contender;
+}
+
 Contenders diffs(const std::string &file) {
     return {peer_by("merge", "diff-merge", file), peer_by("hash", "diff-hash", file)};
 }
 
 Contender periods(const std::string &script) {
     const Variables variables{{"check", "{{checks/periods}}"}, {"join_method", "{{parts/merge-join}}"}};
-    return on_versions(15, 15, {"periods", script, Role::peer, variables, "{{tables/periods}}"});
+    return far_behind(on_versions(15, 15, {"periods", script, Role::peer, variables, "{{tables/periods}}"}));
 }
 
 Case against(Case c, const Contenders &peers) {
@@ -51,10 +57,11 @@ Case run(Case c, long keys, long versions, Columns columns = Columns::mixed) {
                                            {"revision", std::to_string(100 * std::max(versions - 1, 0L))},
                                            {"partitioning", ""},
                                            {"register_options", ""},
+                                           {"options", ""},
                                            {"source_definitions", "{{definitions}}"},
                                            {"source_order", "hashint8(-7 * n)"},
                                            {"source", "source"},
-                                           {"arguments", "'target', 'source'"},
+                                           {"arguments", "'target', 'source'{{options}}"},
                                            {"in_diff", "ctid = ANY (ARRAY(SELECT stored FROM diff))"},
                                            {"check", "{{checks/history}}"}});
     c.setup = {"{{tables/history}}"};
@@ -64,27 +71,43 @@ Case run(Case c, long keys, long versions, Columns columns = Columns::mixed) {
 }
 
 // Below 100%, eight in ten of the changes are updates, one is a vanished key and one a new key.
-Case snapshot(const Case &head, int percent, Columns columns = Columns::mixed, long versions = 1) {
-    const int each = percent == 100 ? 0 : percent;
-    Case c = then(run(head, head.rows, versions, columns), "{{tables/snapshot}}");
-    c.writes = percent > 0;
-    return set(c, {{"updated", std::to_string(10 * percent - 2 * each)},
+Case changing(Case c, double percent) {
+    const long changes = std::lround(100 * percent);
+    const long each = percent < 100 ? changes / 10 : 0;
+    c.writes = changes > 0;
+    return set(c, {{"updated", std::to_string(changes - 2 * each)},
                    {"vanished", std::to_string(each)},
                    {"new", std::to_string(each)}});
 }
 
-Case from_query(const Case &c, const std::string &query, const std::string &options = "") {
-    return set(c, {{"source", "(" + query + ")"}, {"arguments", "'target', $$" + query + "$$" + options}});
+Case snapshot(const Case &head, double percent, Columns columns = Columns::mixed, long versions = 1) {
+    return changing(then(run(head, head.rows, versions, columns), "{{tables/snapshot}}"), percent);
+}
+
+// The source was loaded before, and has been changed in place since.
+Case lasting(const Case &head, double percent, Columns columns = Columns::mixed) {
+    Case c = snapshot(head, 0, columns);
+    c.setup.back() = render(c.setup.back(), c.variables);
+    c.recent = {"CALL merge_history.load({{arguments}})", "{{tables/edit-source}}"};
+    return changing(c, percent);
+}
+
+Case from_query(const Case &c, const std::string &query) {
+    return set(c, {{"source", "(" + query + ")"}, {"arguments", "'target', $$" + query + "$$"}});
 }
 
 // Many calls, each changing `size` keys. A call is sent either those keys or, with `whole`, all keys.
 Case batches(const Case &head, long size, long keys, bool whole = false) {
+    const std::string query = "SELECT {{columns}} FROM source WHERE batch = ";
     Case c = then(run(head, keys, head.rows / keys), "{{tables/batches}}");
     c.calls = static_cast<int>(std::max(std::min({keys / size, 40'000 / size, 1000L}), 1L));
-    return set(from_query(c, "SELECT {{columns}} FROM source WHERE batch = $call", whole ? "" : ", missing => 'keep'"),
-               {{"batch_size", std::to_string(size)},
-                {"calls", std::to_string(c.calls)},
-                {"in_batch", whole ? "true" : "turn = batch"}});
+    c.prepared = true;
+    return set(c, {{"source", "(" + query + "$call)"},
+                   {"arguments", "'target', $$" + query + "$1::int$$, params => ARRAY[$call::text]{{options}}"},
+                   {"options", whole ? "" : ", missing => 'keep'"},
+                   {"batch_size", std::to_string(size)},
+                   {"calls", std::to_string(c.calls)},
+                   {"in_batch", whole ? "true" : "turn = batch"}});
 }
 
 Case batches_against_sql(const Case &head, long size, long keys) {
@@ -97,21 +120,40 @@ Case plain(Case c) {
     return set(c, {{"check", "{{checks/plain}}"}});
 }
 
+Case upserts(const Case &head, long size) {
+    return against(plain(batches(head, size, head.rows)),
+                   {{"native-merge", "{{peers/plain-merge}}"}, peer("on-conflict")});
+}
+
+// Few calls, since each one brings pages in.
+Case uncached(Case c) {
+    c.cached = false;
+    c.calls = 3;
+    return c;
+}
+
 Case against_best(const Case &c) {
     return against(against(c, diffs("diff")), {on_versions(15, 15, peer("diff-two-joins"))});
 }
 
 Case against_the_rest(const Case &c) {
-    return against(c, {peer_by("merge", "update-insert", "update-insert"),
-                       on_versions(17, 99, peer_by("merge", "merge-returning", "merge-returning")), peer("dbt"),
-                       periods("{{peers/periods}}")});
+    return against(c, {far_behind(on_versions(17, 99, peer_by("merge", "merge-returning", "merge-returning"))),
+                       far_behind(peer("dbt")), periods("{{peers/periods}}")});
 }
 
-Case against_all(const Case &c) { return against_the_rest(against_best(c)); }
+Case against_all(const Case &c) {
+    return against_the_rest(against(against_best(c), {far_behind(peer_by("merge", "update-insert", "update-insert"))}));
+}
 
 // Where all rows differ, the join hardly matters, and a trial is too long to try both.
 Case against_all_writing(const Case &c) {
-    return against_the_rest(against(c, {peer_by("merge", "diff-merge", "diff")}));
+    return against_the_rest(
+        against(c, {peer_by("merge", "diff-merge", "diff"), peer_by("merge", "update-insert", "update-insert")}));
+}
+
+// Comparing the bytes is much faster than jsonb's own equality.
+Case by_bytes(const Case &c) {
+    return set(c, {{"parts/differs", "record_image_ne(ROW({{s.data}}), ROW({{t.data}}))"}});
 }
 
 Case returning(Case c) {
@@ -121,23 +163,84 @@ Case returning(Case c) {
     return against(c, diffs("diff-returning"));
 }
 
-std::vector<Case> main_cases(long rows) {
-    return {against_all(snapshot({"changed-0", "snapshot, nothing changed", rows, 4}, 0)),
-            against_all(snapshot({"changed-1", "snapshot, 1% changed", rows, 3}, 1)),
-            against_all(snapshot({"changed-10", "snapshot, 10% changed", rows, 2}, 10)),
-            against_all_writing(snapshot({"changed-100", "snapshot, all changed", rows, 1.5}, 100)),
+// The peer is the same run without workers, so the ratio is the most that more cores could gain.
+Case leader(Case c) {
+    const std::string load = c.subject().script;
+    c.contenders = {{"four-workers", "{{parts/four-workers}}" + load, Role::subject},
+                    {"alone", "SET LOCAL max_parallel_workers_per_gather = 0;" + load}};
+    c.leader_cpu = true;
+    return c;
+}
+
+std::vector<Case> snapshot_cases(long rows) {
+    return {against_all(snapshot({"changed-0", "snapshot, nothing changed", rows, 6}, 0)),
+            against_all(snapshot({"changed-1", "snapshot, 1% changed", rows, 4}, 1)),
+            against_all(snapshot({"changed-10", "snapshot, 10% changed", rows, 2.5}, 10)),
+            against_all_writing(snapshot({"changed-100", "snapshot, all changed", rows, 2}, 100)),
             against_all_writing(
-                against(snapshot({"first-load", "first load", rows, 2}, 100, Columns::mixed, 0), {peer("insert")})),
+                against(snapshot({"first-load", "first load", rows, 2.5}, 100, Columns::mixed, 0), {peer("insert")})),
+            against_best(lasting({"lasting-0.1", "source edited in place, 0.1% changed", rows, 15}, 0.1)),
+            against_best(lasting({"lasting-1", "source edited in place, 1% changed", rows, 6}, 1)),
+            against_best(by_bytes(lasting({"lasting-large-values", "the same with out-of-line values", rows / 50, 10},
+                                          1, Columns::large_values))),
+            leader(snapshot({"leader-cpu", "the leader's CPU time, nothing changed", rows, 5}, 0)),
             against(against(plain(snapshot({"plain-1", "plain table, 1% changed", rows, 3}, 1)), diffs("plain-diff")),
                     {{"native-merge", "{{parts/merge-join}} {{peers/plain-merge}}"}, peer("on-conflict")}),
-            against(batches_against_sql({"batch-1000", "batch of 1,000", rows, 1.5}, 1000, rows),
-                    {periods("{{peers/plain-merge}}")}),
-            batches_against_sql({"batch-100", "batch of 100", rows, 1}, 100, rows),
-            batches_against_sql({"batch-1", "batch of 1", rows, 1}, 1, rows),
-            against(plain(batches({"plain-batch-1000", "plain table, batch of 1,000", rows}, 1000, rows)),
-                    {{"native-merge", "{{peers/plain-merge}}"}, peer("on-conflict")}),
             returning(snapshot({"returning-1", "merge returning jsonb, 1% changed", rows, 1.5}, 1)),
             returning(snapshot({"returning-10", "merge returning jsonb, 10% changed", rows, 1.5}, 10))};
+}
+
+std::vector<Case> batch_cases(long rows) {
+    return {against(batches_against_sql({"batch-1000", "batch of 1,000, with history", rows, 1.5}, 1000, rows),
+                    {periods("{{peers/plain-merge}}")}),
+            batches_against_sql({"batch-100", "batch of 100, with history", rows, 1}, 100, rows),
+            batches_against_sql({"batch-1", "batch of 1, with history", rows, 1}, 1, rows),
+            set(then(batches_against_sql({"rows-1000", "batch of 1,000 as jsonb, with history", rows, 1}, 1000, rows),
+                     "{{tables/json-batches}}"),
+                {{"source", "jsonb_populate_recordset(NULL::source, json_batch($call))"},
+                 {"arguments", "'target', rows => json_batch($call)"}}),
+            upserts({"plain-batch-1000", "upsert of 1,000 rows", rows, 1.1}, 1000),
+            upserts({"plain-batch-100", "upsert of 100 rows", rows, 1}, 100),
+            upserts({"plain-batch-1", "upsert of 1 row", rows, 0.6}, 1),
+            uncached(upserts({"plain-uncached", "upsert of 1,000 rows, table not cached", rows, 1.8}, 1000))};
+}
+
+std::vector<Case> layout_cases(long rows) {
+    return {against(set(then(snapshot({"tombstones", "tombstones, 1% changed", rows, 3}, 1), "{{tables/tombstones}}"),
+                        {{"check", "{{checks/tombstones}}"}}),
+                    diffs("tombstones")),
+            against(set(then(snapshot({"dated-by", "dated by a column, 1% changed", rows, 3}, 1),
+                             "SELECT merge_history.register('target', key => '{id}', dated_by => 'seen_at')"),
+                        {{"options", ", effective_at => '2021-01-01'"}, {"check", "{{checks/versions}}"}}),
+                    diffs("dated-by")),
+            against_best(set(
+                then(snapshot({"untracked", "an untracked column, 1% changed", rows, 3}, 1), "{{tables/untracked}}"),
+                {{"parts/differs", "({{s.tracked}}) IS DISTINCT FROM ({{t.tracked}})"}}))};
+}
+
+// 200 snapshots, which hold `head.rows` rows together.
+Case backfill(const Case &head) {
+    return set(then(run(head, head.rows / 200, 0), "{{tables/archive}}"),
+               {{"options", ", snapshot_column => 'taken_at'"}, {"check", "{{checks/versions}}"}});
+}
+
+Case restating(const Case &c, const std::string &options) {
+    return set(c, {{"from", "timestamptz '2020-03-01'"},
+                   {"until", "timestamptz '2020-04-01'"},
+                   {"options", ", restate => true, effective_at => {{from}}" + options},
+                   {"check", "{{checks/versions}}"}});
+}
+
+std::vector<Case> past_cases(long rows) {
+    return {against(backfill({"backfill", "backfill of 200 snapshots", 5 * rows, 4}),
+                    {peer("backfill-ranges"), peer("backfill-window")}),
+            against(restating(then(snapshot({"late-snapshot", "late snapshot, 1% differs", rows, 2}, 1),
+                                   "{{tables/late-snapshot}}"),
+                              ""),
+                    diffs("late-snapshot")),
+            against(restating(batches({"correction", "correction of one key", rows, 1}, 1, rows),
+                              ", effective_until => {{until}}"),
+                    {peer("correction")})};
 }
 
 // The three bulkiest have fewer keys, to keep their tables within a few times the size of the others.
@@ -147,10 +250,8 @@ std::vector<Case> width_cases(long rows) {
         snapshot({"width-uuid-key", "uuid key", rows, 2}, 1, Columns::uuid_key),
         snapshot({"width-composite-key", "key of three columns", rows, 2}, 1, Columns::composite_key),
         snapshot({"width-100-columns", "100 columns", rows / 10, 2}, 1, Columns::hundred),
-        // Comparing the bytes is much faster than jsonb's own equality.
-        set(snapshot({"width-large-values", "3 kB jsonb and 4 kB text, out of line", rows / 50, 2}, 1,
-                     Columns::large_values),
-            {{"parts/differs", "record_image_ne(ROW({{s.data}}), ROW({{t.data}}))"}}),
+        by_bytes(snapshot({"width-large-values", "3 kB jsonb and 4 kB text, out of line", rows / 50, 2}, 1,
+                          Columns::large_values)),
         set(snapshot({"width-text-staging", "all-text staging table", rows, 2}, 1),
             {{"source_definitions", "{{text_definitions}}"}, {"source", "(SELECT {{casts}} FROM source)"}}),
         from_query(snapshot({"width-query", "query as the source", rows, 2}, 1),
@@ -172,6 +273,7 @@ Case after_run(const Case &head, const std::string &call, const Contenders &peer
     Case c = set(then(snapshot(head, 10), "{{tables/loaded}}"), {{"check", "{{checks/versions}}"}});
     c.contenders = {{"merge_history", call, Role::subject}};
     c.calls = calls;
+    c.prepared = calls >= 1000;
     return against(c, peers);
 }
 
@@ -189,6 +291,7 @@ Case as_of(const Case &head, const std::string &query, const std::string &at, in
 
 std::vector<Case> history_cases(long rows) {
     const std::string totals = "SELECT count(*), sum(status) FROM target t ";
+    const std::string known_totals = "SELECT count(*), sum(status), count(valid_to) FROM ";
     return {
         as_of({"as-of-key", "as_of, one key", rows, 1}, "SELECT * FROM target t WHERE id = $call * 7 AND ",
               "'2020-06-01'", 2000),
@@ -198,9 +301,21 @@ std::vector<Case> history_cases(long rows) {
         reading(after_run({"changes", "changes of a 10% run", rows, 1},
                           "SELECT * FROM merge_history.changes('target', 1)",
                           {peer_by("hash", "join-hash", "changes"), peer_by("merge", "join-merge", "changes")})),
+        reading(after_run(
+            {"changes-between", "changes_between, 10% changed", rows, 1},
+            "SELECT * FROM merge_history.changes_between('target', '2020-06-01', '2021-06-01')",
+            {peer_by("hash", "join-hash", "changes-between"), peer_by("merge", "join-merge", "changes-between")})),
+        reading(after_run({"known-at-table", "known_at, whole table", rows, 1},
+                          known_totals + "merge_history.known_at(NULL::target, '2020-06-01')",
+                          {{"by-hand", known_totals + "({{peers/known-at}}) t"}}, 3)),
+        reading(after_run(
+            {"known-at-key", "known_at, one key", rows, 1},
+            "SELECT * FROM merge_history.known_at(NULL::target, '2020-06-01', jsonb_build_object('id', $call * 7))",
+            {{"by-hand", "{{peers/known-at}} AND id = $call * 7"}}, 1000)),
         after_run({"undo", "undo of a 10% run", rows, 1}, "SELECT merge_history.undo('target', 1)",
                   {peer("undo"), peer("undo-one-scan")}),
-        after_run({"erase", "erase of one key", rows, 1}, R"(SELECT merge_history.erase('target', '{"id": $call}'))",
+        after_run({"erase", "erase of one key", rows, 1},
+                  "SELECT merge_history.erase('target', jsonb_build_object('id', $call))",
                   {{"delete", "DELETE FROM target WHERE id = $call"}}, 1000),
         after_run({"prune", "prune of 9% of the versions", rows, 1},
                   "SELECT merge_history.prune('target', '2022-01-01')",
@@ -210,17 +325,24 @@ std::vector<Case> history_cases(long rows) {
                      "{{tables/overlaps}}"))};
 }
 
-Case events(const Case &head, long keys, long count) {
+Case events(const Case &head, long keys, long count, const std::string &peer_file = "window") {
     return against(set(then(run(head, keys, head.rows / keys), "{{tables/events}}"),
                        {{"events", std::to_string(count)},
                         {"register_options", ", event_time => true, order_column => 'seen_at'"},
                         {"check", "{{checks/versions}}"}}),
-                   {peer_by("hash", "window-hash", "window"), peer_by("merge", "window-merge", "window")});
+                   {peer_by("hash", "window-hash", peer_file), peer_by("merge", "window-merge", peer_file)});
 }
 
 std::vector<Case> event_cases(long rows) {
     return {
-        events({"events", "a tenth as many events, 10% late", rows, 2}, rows / 5, rows / 10),
+        events({"events", "change feed, 10% late", rows, 2}, rows / 5, rows / 10),
+        set(then(events({"events-partial", "change feed of partial rows", rows, 2}, rows / 5, rows / 10,
+                        "partial-events"),
+                 "{{tables/partial-events}}"),
+            {{"options", ", skip_nulls => true"}}),
+        then(events({"events-idle", "change feed that mostly changes nothing", rows, 2}, rows / 5, rows / 10,
+                    "idle-events"),
+             "{{tables/idle-events}}"),
         events({"events-one-key-10k", "one key, as many events", rows / 100}, 1, rows / 100),
         events({"events-one-key-100k", "one key, as many events", rows / 10, 0, Growth{"events-one-key-10k", 2, true}},
                1, rows / 10)};
@@ -229,7 +351,7 @@ std::vector<Case> event_cases(long rows) {
 std::vector<Case> scale_cases(long rows) {
     const long keys = std::min(1000L, rows / 1000 * 10);
     const long large = 10 * rows;
-    const auto per_row = [](const char *baseline) { return Growth{baseline, 1.5, true}; };
+    const auto per_row = [](const char *baseline) { return Growth{baseline, 1.3, true}; };
     const auto per_call = [](const char *baseline) { return Growth{baseline, 2, false}; };
     const auto history = [keys](const std::string &name, long size, const std::optional<Growth> &growth) {
         return batches({name, "snapshot of 1,000 keys, ten changed", size, 0, growth}, 10, keys, true);
@@ -243,14 +365,16 @@ std::vector<Case> scale_cases(long rows) {
             against_best(snapshot({"10m-changed-1", "snapshot, 1% changed", large, 0, per_row("changed-1")}, 1)),
             snapshot({"10m-changed-100", "snapshot, all changed", large, 0, per_row("changed-100")}, 100),
             snapshot({"10m-defaults-1", "default settings, 1% changed", large, 0, per_row("defaults-1"), true}, 1),
-            snapshot({"10m-defaults-100", "default settings, all changed", large, 0, {}, true}, 100)};
+            snapshot({"10m-defaults-100", "default settings, all changed", large, 0, {}, true}, 100),
+            backfill({"10m-backfill", "default settings, backfill of 200 snapshots", 5 * large, 0, {}, true})};
 }
 
 }  // namespace
 
 std::vector<Case> all_cases(long rows) {
     std::vector<Case> cases;
-    for (const auto group : {main_cases, width_cases, history_cases, event_cases, scale_cases}) {
+    for (const auto group : {snapshot_cases, batch_cases, layout_cases, past_cases, width_cases, history_cases,
+                             event_cases, scale_cases}) {
         std::ranges::move(group(rows), std::back_inserter(cases));
     }
     return cases;

@@ -21,6 +21,7 @@ struct Contender {
     std::string prepare{};  // untimed, for a peer that cannot work on the shared table
     int first_version = 15;
     int last_version = 99;
+    bool far_behind = false;  // a familiar peer that is never the fastest
 };
 
 // The subject's time, per row or per call, may be at most `limit` times that of the case `baseline`.
@@ -40,7 +41,11 @@ struct Case {
     Variables variables{};                // "check" is a query whose result all contenders must share
     std::vector<std::string> setup{};     // steps; cases that begin alike share the work
     std::vector<Contender> contenders{};  // the subject first, and the likeliest winner first among the peers
+    std::vector<std::string> recent{};    // steps before each trial, a transaction each, whose rows stay unfrozen
     int calls = 1;
+    bool prepared = false;    // every contender's statements, with generic plans
+    bool cached = true;       // if not, the target's rows are read from disk
+    bool leader_cpu = false;  // counts the calling backend's CPU time in place of the clock's
     bool writes = true;
     bool compare_output = false;
 
@@ -50,5 +55,9 @@ struct Case {
 };
 
 constexpr long standard_rows = 1'000'000;
+
+// The cases that the docs show.
+constexpr const char *headline =
+    "changed-(0|1|100)|first-load|lasting-1|batch-1000|plain-batch-(1000|1)|events|backfill|late-snapshot";
 
 std::vector<Case> all_cases(long rows);

@@ -1,4 +1,4 @@
-// A bar for each version's ratio in each case that has a goal.
+// A bar for each version's ratio in each case.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -32,8 +32,6 @@ void draw_legend(std::ostream &out, const std::vector<Results> &versions) {
         draw_box(out, x, 36, bar_height, bar_height, colours.at(i));
         draw_text(out, x + 16, 46, "PostgreSQL " + std::to_string(versions[i].version()));
     }
-    draw_box(out, x, 34, 2, 15, "#d1495b");
-    draw_text(out, x + 8, 46, "goal");
 }
 
 }  // namespace
@@ -46,9 +44,9 @@ void draw_chart(std::ostream &out, const std::vector<Case> &cases, const std::ve
         for (const Results &results : versions) {
             best = std::max(best, results.ratio(c).value_or(0));
         }
-        if (c.goal > 0 && best > 0) {
+        if (best > 0) {
             shown.push_back(&c);
-            axis = std::min(std::ceil(std::max({axis, best, c.goal})), longest_axis);
+            axis = std::min(std::ceil(std::max(axis, best)), longest_axis);
         }
     }
     const auto x_of = [axis](double ratio) { return plot_left + plot_width * std::min(ratio, axis) / axis; };
@@ -71,11 +69,9 @@ void draw_chart(std::ostream &out, const std::vector<Case> &cases, const std::ve
         for (std::size_t i = 0; i < versions.size(); ++i, y += bar_height) {
             if (const auto ratio = versions[i].ratio(*c)) {
                 draw_box(out, plot_left, y, x_of(*ratio) - plot_left, bar_height - 1, colours.at(i));
-                draw_text(out, x_of(std::max(*ratio, c->goal)) + 5, y + bar_height - 2, ratio_text(*ratio),
-                          "font-size='10'");
+                draw_text(out, x_of(*ratio) + 5, y + bar_height - 2, ratio_text(*ratio), "font-size='10'");
             }
         }
-        draw_box(out, x_of(c->goal) - 1, top - 2, 2, group_height + 3, "#d1495b");
         top += group_height + gap;
     }
     out << "</svg>\n";

@@ -74,9 +74,13 @@ Variables describe(Columns columns) {
     const std::vector<Column> data = data_columns(columns);
     std::vector<Column> all = key;
     all.insert(all.end(), data.begin(), data.end());
+    std::vector<Column> tracked = data;
+    std::erase_if(tracked, [](const Column &column) { return column.name == "seen_at"; });
     return {{"epoch", epoch},
             {"key", list(key, "{{name}}")},
             {"data", list(data, "{{name}}")},
+            {"tracked", list(tracked, "{{name}}")},
+            {"previous_tracked", list(tracked, "lag({{name}}) OVER by_time")},
             {"columns", list(all, "{{name}}")},
             {"definitions", list(key, "{{name}} {{type}} NOT NULL") + ", " + list(data, "{{name}} {{type}}")},
             {"text_definitions", list(all, "{{name}} text")},

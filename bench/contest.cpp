@@ -88,6 +88,7 @@ private:
         const Variables variables = with(case_.variables, contender.variables);
         if (!untouched_) {
             templates_.copy(case_, database);
+            run_recent_steps(case_, database);
         }
         if (!contender.prepare.empty()) {
             run_setup(database, render(contender.prepare, variables));

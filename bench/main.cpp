@@ -56,8 +56,12 @@ Options parse(const std::vector<std::string> &arguments) {
             options.repeat = static_cast<int>(at_least(1, option, value()));
         } else if (option == "--only") {
             options.only = value();
+        } else if (option == "--headline") {
+            options.only = headline;
+            options.peers = "close";
+            options.entries = "load";
         } else if (option == "--peers") {
-            options.peers = one_of("all|best|none", option, value());
+            options.peers = one_of("all|close|best|none", option, value());
         } else if (option == "--entries") {
             options.entries = one_of("load|both", option, value());
         } else if (option == "--setup-only") {
@@ -100,7 +104,8 @@ Case select_contenders(Case c, const Options &options, const Results &results) {
             best = contender.name;
         }
         const bool wanted = contender.role == Role::peer
-                                ? options.peers == "all" || (options.peers == "best" && contender.name == best)
+                                ? options.peers == "all" || (options.peers == "close" && !contender.far_behind) ||
+                                      (options.peers == "best" && contender.name == best)
                                 : contender.role == Role::subject || options.entries == "both";
         if (wanted) {
             chosen.push_back(contender);
@@ -122,7 +127,9 @@ std::string describe_machine() {
             processor = line.substr(line.find(": ") + 2);
         }
     }
-    return "PostgreSQL " + pq::Connection().text("SELECT split_part(current_setting('server_version'), ' ', 1)") +
+    return pq::Connection().text(
+               "SELECT name || ' ' || default_version FROM pg_available_extensions WHERE name = 'merge_history'") +
+           " in PostgreSQL " + pq::Connection().text("SELECT split_part(current_setting('server_version'), ' ', 1)") +
            " on " + std::to_string(std::thread::hardware_concurrency()) + " cores of " + processor;
 }
 
@@ -134,8 +141,8 @@ bool measure(const Options &options) {
     }
     std::vector<Case> pending = select_cases(options, options.only);
     Results results(options.results, pq::Connection().major_version());
-    const std::string machine = describe_machine();
-    std::cout << machine << '\n';
+    results.measure_on(describe_machine());
+    std::cout << results.machine() << '\n';
     if (results.version() == 15 && !has_periods()) {
         std::cout << "The periods extension is not installed, so that peer is skipped.\n";
         for (Case &c : pending) {
@@ -152,7 +159,7 @@ bool measure(const Options &options) {
             const std::vector<Result> fresh =
                 run_contest(select_contenders(c, options, results), c.large() ? 1 : options.repeat, templates);
             results.record(c, fresh);
-            results.save(machine);
+            results.save();
             print_case(std::cout, c, results, fresh);
         } catch (const std::exception &error) {
             std::cout << c.name << ": FAILED\n  " << error.what() << std::endl;
@@ -162,8 +169,8 @@ bool measure(const Options &options) {
     return all_ran;
 }
 
-void report(const Options &options, bool with_tables) {
-    const std::vector<Case> cases = all_cases(options.rows);
+void report(const Options &options) {
+    const std::vector<Case> shown = select_cases(options, headline);
     std::vector<Results> versions;
     for (int version = 15; version <= 18; ++version) {
         versions.emplace_back(options.results, version);
@@ -174,14 +181,17 @@ void report(const Options &options, bool with_tables) {
     }
     std::filesystem::create_directories(options.chart.parent_path());
     std::ofstream chart(options.chart);
-    draw_chart(chart, cases, versions);
+    draw_chart(chart, shown, versions);
     if (!chart.flush()) {
         throw std::runtime_error("cannot write " + options.chart.string());
     }
-    if (with_tables) {
-        print_summary(std::cout, cases, versions);
+    const bool in_full = options.report || options.only.empty();
+    if (in_full || options.only == headline) {
+        print_summary(std::cout, shown, versions);
+    }
+    if (in_full) {
         for (const Results &results : versions) {
-            print_markdown(std::cout, cases, results);
+            print_markdown(std::cout, all_cases(options.rows), results);
         }
     }
 }
@@ -211,7 +221,7 @@ int main(int argc, char **argv) {
             set_up_for_profiling(options);
         } else {
             succeeded = options.report || measure(options);
-            report(options, options.report || options.only.empty());
+            report(options);
         }
         return succeeded ? 0 : 1;
     } catch (const std::exception &error) {

@@ -18,7 +18,9 @@ std::string three_digits(double value) {
 }
 
 std::string time_text(const Measurement &m) {
-    const std::string time = m.seconds < 1 ? three_digits(1000 * m.seconds) + " ms" : three_digits(m.seconds) + " s";
+    const std::string time = m.seconds < 0.001 ? three_digits(1e6 * m.seconds) + " µs"
+                             : m.seconds < 1   ? three_digits(1000 * m.seconds) + " ms"
+                                               : three_digits(m.seconds) + " s";
     return m.cut_off ? "cut off at " + time : time;
 }
 
@@ -150,15 +152,13 @@ void print_case(std::ostream &out, const Case &c, const Results &results, const 
 }
 
 void print_summary(std::ostream &out, const std::vector<Case> &cases, const std::vector<Results> &versions) {
-    Row header{"case", "goal"};
+    Row header{"Case"};
     for (const Results &results : versions) {
-        const std::string version = std::to_string(results.version());
-        header.insert(header.end(), {"ours / SQL on " + version, "ratio on " + version});
+        header.insert(header.end(), {"On " + std::to_string(results.version()) + ": ours / SQL", "Ratio"});
     }
     std::vector<Row> rows;
     for (const Case &c : cases) {
-        Row row{c.title + (c.rows == standard_rows ? "" : " (" + count_text(c.rows) + " rows)"),
-                goal_text(c.goal, true)};
+        Row row{c.title};
         bool measured = false;
         for (const Results &results : versions) {
             const auto ratio = results.ratio(c);
@@ -166,25 +166,26 @@ void print_summary(std::ostream &out, const std::vector<Case> &cases, const std:
             row.push_back(ratio ? time_text(results.subject(c)->measured) + " / " +
                                       time_text(results.peers(c).front()->measured)
                                 : "");
-            row.push_back(ratio ? ratio_text(*ratio) + (*ratio < c.goal ? ", missed" : "") : "");
+            row.push_back(ratio ? ratio_text(*ratio) : "");
         }
         if (measured) {
             rows.push_back(row);
         }
     }
-    print_table(out, "Summary", header, rows);
+    print_table(out, "The table of docs/performance.md", header, rows);
 }
 
 void print_markdown(std::ostream &out, const std::vector<Case> &cases, const Results &results) {
     out << "## PostgreSQL " << results.version() << "\n\n" << results.machine() << ".\n\n";
     print_table(out, "Against the fastest SQL",
                 {"case", "what", "rows", "merge_history", "fastest SQL", "ratio", "goal", "WAL, ours / SQL",
-                 "private memory, ours / SQL"},
+                 "memory, ours / SQL"},
                 ratio_rows(cases, results));
     print_table(out, "Both entries and every peer", {"case", "`load`", "`merge`, all rows fetched", "peers"},
                 contender_rows(cases, results));
     print_table(out, "As the table grows", {"case", "what", "rows", "time", "growth", "goal, at most"},
                 growth_rows(cases, results));
-    print_table(out, "Memory on default settings", {"case", "rows", "entry", "time", "private memory", "goal, under"},
+    print_table(out, "Memory on default settings",
+                {"case", "rows", "entry", "time", "with workers and shared", "goal, under"},
                 memory_rows(cases, results));
 }

@@ -22,6 +22,13 @@ Results::Results(const std::filesystem::path &folder, int version)
     }
 }
 
+void Results::measure_on(const std::string &machine) {
+    if (machine != machine_) {
+        results_.clear();
+        machine_ = machine;
+    }
+}
+
 void Results::record(const Case &c, const std::vector<Result> &fresh) {
     std::erase_if(results_, [&](const Result &old) {
         const bool retaken = std::ranges::count(fresh, old.contender, &Result::contender) > 0;
@@ -32,8 +39,7 @@ void Results::record(const Case &c, const std::vector<Result> &fresh) {
     std::ranges::stable_sort(results_, {}, &Result::case_name);
 }
 
-void Results::save(const std::string &machine) {
-    machine_ = machine;
+void Results::save() const {
     std::filesystem::create_directories(file_.parent_path());
     std::ofstream out(file_);
     out << "# " << machine_ << "\ncase\tcontender\trows\ttrials\tseconds\tcut_off\twal_bytes\tpeak_bytes\n";

@@ -22,9 +22,11 @@ public:
     // Reads the version's file in `folder`, if there is one.
     Results(const std::filesystem::path &folder, int version);
 
+    // Drops the figures of another machine or release, which would not compare with new ones.
+    void measure_on(const std::string &machine);
     // Replaces these contenders' figures, and drops those that were taken at another size or whose contender is gone.
     void record(const Case &c, const std::vector<Result> &fresh);
-    void save(const std::string &machine);
+    void save() const;
 
     [[nodiscard]] int version() const { return version_; }
     [[nodiscard]] const std::string &machine() const { return machine_; }

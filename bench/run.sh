@@ -3,17 +3,20 @@
 #
 # Installs any missing packages, then times merge_history and its SQL peers in turn on a throwaway server, and checks
 # that all leave the same rows. The figures are merged into bench/results/pgVERSION.tsv and drawn in docs/benchmark.svg;
-# those of a trial with fewer than 1,000,000 rows go to build/bench instead.
+# those of a trial with fewer than 1,000,000 rows go to build/bench instead. Stored figures of another machine or
+# release are dropped.
 #
 #   --pg VERSION           15, 16, 17 or 18 (default: the distribution's)
 #   --rows N               the size that the cases are scaled to (default: 1000000)
 #   --repeat N             trials of merge_history and of the fastest peer; the other contenders get one (default: 3)
 #   --only PATTERN         a regular expression for whole case names, such as 'changed-1|width-.*'. The 10m- cases run
 #                          only if it contains "10m", and once
-#   --peers all|best|none  "best" is the fastest in the stored figures, which also stand in for peers that are not run
+#   --headline             only what the docs show: their cases, with --peers close --entries load
+#   --peers WHICH          all (default); close, which leaves out those that are never the fastest; best, the fastest in
+#                          the stored figures; or none. Stored figures stand in for peers that are not run
 #   --entries load|both    whether to time the function merge beside the procedure load (default: both)
 #   --list                 only list the cases
-#   --report               only draw the chart and print the stored figures as Markdown
+#   --report               only draw the chart and print the stored figures as Markdown, the docs' table first
 #   --setup-only CASE      only build the case's tables, in a new database merge_history_bench of the server that the
 #                          PG* variables name, and print the statements that would be timed
 set -euo pipefail

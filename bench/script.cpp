@@ -1,6 +1,7 @@
 #include "script.h"
 
 #include <fstream>
+#include <sstream>
 #include <stdexcept>
 
 namespace {
@@ -53,6 +54,15 @@ std::string render(const std::string &script, const Variables &variables) {
 }
 
 std::string for_call(const std::string &sql, int call) { return replace_all(sql, "$call", std::to_string(call)); }
+
+std::vector<std::string> for_preparing(const std::string &sql) {
+    std::vector<std::string> statements;
+    std::istringstream text(replace_all(sql, "$call", "$1"));
+    for (std::string statement; std::getline(text, statement, ';');) {
+        statements.push_back(statement);
+    }
+    return statements;
+}
 
 Variables with(const Variables &base, Variables changes) {
     changes.insert(base.begin(), base.end());

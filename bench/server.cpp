@@ -84,11 +84,18 @@ void run_setup(const std::string &database, const std::string &sql) {
     connection.exec("CHECKPOINT");
 }
 
+void run_recent_steps(const Case &c, const std::string &database) {
+    for (const std::string &step : c.recent) {
+        pq::Connection(database).exec(render(step, c.variables) + "; CHECKPOINT");
+    }
+}
+
 void build_tables(const Case &c, const std::string &database) {
     create_empty(database);
     for (const std::string &step : c.setup) {
         run_setup(database, render(step, c.variables));
     }
+    run_recent_steps(c, database);
 }
 
 // Steps run in `database` and are copied out of it, so that a template takes up no shared buffers.

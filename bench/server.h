@@ -16,6 +16,9 @@ void build_tables(const Case &c, const std::string &database);
 // Runs `sql`, then leaves every table frozen and analyzed, and nothing for a checkpoint to write.
 void run_setup(const std::string &database, const std::string &sql);
 
+// Runs the case's `recent` steps, and leaves nothing for a checkpoint to write.
+void run_recent_steps(const Case &c, const std::string &database);
+
 // Keeps a template database for each distinct beginning of a setup, so that no data is generated twice.
 class Templates {
 public:

@@ -10,7 +10,7 @@ struct Measurement {
     double seconds = 0;    // of the median call; if cut off, a lower bound
     bool cut_off = false;  // by statement_timeout
     long wal_bytes = 0;    // for each call
-    long peak_bytes = 0;   // the backend's private memory
+    long peak_bytes = 0;   // see PeakMemory
 };
 
 struct Trial {

@@ -15,10 +15,7 @@ SELECT * FROM (
 ) ends
 WHERE stored IS NULL OR new_end IS DISTINCT FROM valid_to;
 
-SET LOCAL enable_nestloop = on;
-SET LOCAL enable_hashjoin = off;
-SET LOCAL enable_mergejoin = off;
-UPDATE target t SET valid_to = new_end, is_current = false, closed_run_id = $call FROM rebuilt WHERE t.ctid = stored;
+{{parts/move-ends}}
 INSERT INTO target
 SELECT s.*, s.seen_at, new_end, new_end IS NULL, $call, CASE WHEN new_end IS NOT NULL THEN $call END
 FROM rebuilt JOIN source s ON s.ctid = event;

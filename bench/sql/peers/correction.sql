@@ -1,0 +1,1 @@
+WITH diff AS (SELECT true AS in_source, * FROM {{source}} s), {{parts/restate-diff}};
