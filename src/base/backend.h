@@ -143,22 +143,38 @@ inline bool owns_table(Oid table) {
 }
 
 using Walker = bool (*)(Node *, void *);
+using Mutator = Node *(*)(Node *, void *);
 
-inline auto as_walker(Walker walker) {
+template <typename Result>
+auto as_callback(Result (*callback)(Node *, void *)) {
 #if PG_VERSION_NUM >= 160000
-    return walker;
+    return callback;
 #else
     // Declared without parameters, which in C++ means none. The cast goes by way of the generic function type.
-    return reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(walker));
+    return reinterpret_cast<Result (*)()>(reinterpret_cast<void (*)()>(callback));
 #endif
 }
 
 inline bool walk_expression(Node *node, Walker walker, void *context) {
-    return expression_tree_walker(node, as_walker(walker), context);
+    return expression_tree_walker(node, as_callback(walker), context);
 }
 
 inline bool walk_query(Query *query, Walker walker, void *context, int flags) {
-    return query_tree_walker(query, as_walker(walker), context, flags);
+    return query_tree_walker(query, as_callback(walker), context, flags);
+}
+
+inline Node *mutate_expression(Node *node, Mutator mutator, void *context) {
+    return expression_tree_mutator(node, as_callback(mutator), context);
+}
+
+// What an item of a query's select list is, if the query groups by it.
+inline const Expr *ungrouped([[maybe_unused]] const Query &query, const Expr *item) {
+#if PG_VERSION_NUM >= 180000
+    const Var *column = IsA(item, Var) ? reinterpret_cast<const Var *>(item) : nullptr;
+    if (column && column->varlevelsup == 0 && rt_fetch(column->varno, query.rtable)->rtekind == RTE_GROUP)
+        return static_cast<Expr *>(list_nth(rt_fetch(column->varno, query.rtable)->groupexprs, column->varattno - 1));
+#endif
+    return item;
 }
 
 inline bool has_generated_columns(const TupleConstr &constraints) {

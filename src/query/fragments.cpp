@@ -55,7 +55,21 @@ const char *quoted_name(List *parts) {
 struct ConditionNames {
     FunctionRef<Node *(const char *)> column;
     std::span<Node *const> parameters;
+    Array<Node *> values;
+
+    // A value may come from the planner. The parser knows none of its nodes, and would derive its collations anew.
+    Node *stand_in_for(Node *value) {
+        values.push(value);
+        return new_parameter(static_cast<int>(values.size()), exprType(value), exprTypmod(value), exprCollation(value));
+    }
 };
+
+Node *put_values_in(Node *node, void *names) {
+    if (!node || !IsA(node, Param))
+        return compat::mutate_expression(node, put_values_in, names);
+    const Node *value = static_cast<ConditionNames *>(names)->values[castNode(Param, node)->paramid - 1];
+    return static_cast<Node *>(copyObjectImpl(value));
+}
 
 }  // namespace
 
@@ -115,22 +129,34 @@ bool is_parallel_safe(void *expression) {
     return max_parallel_hazard(query) == PROPARALLEL_SAFE;
 }
 
+Node *new_parameter(int number, Oid type, int32 modifier, Oid collation) {
+    Param *node = makeNode(Param);
+    node->paramkind = PARAM_EXTERN;
+    node->paramid = number;
+    node->paramtype = type;
+    node->paramtypmod = modifier;
+    node->paramcollid = collation;
+    node->location = -1;
+    return reinterpret_cast<Node *>(node);
+}
+
 Expr *parse_condition(const char *sql, FunctionRef<Node *(const char *)> column, std::span<Node *const> parameters) {
-    ConditionNames names = {column, parameters};
+    ConditionNames names = {column, parameters, {}};
     ParseState *state = make_parsestate(nullptr);
     state->p_ref_hook_state = &names;
     state->p_pre_columnref_hook = [](ParseState *parsing, ColumnRef *reference) {
-        return static_cast<ConditionNames *>(parsing->p_ref_hook_state)->column(strVal(llast(reference->fields)));
+        auto *known = static_cast<ConditionNames *>(parsing->p_ref_hook_state);
+        return known->stand_in_for(known->column(strVal(llast(reference->fields))));
     };
     state->p_paramref_hook = [](ParseState *parsing, ParamRef *reference) {
-        const auto *known = static_cast<ConditionNames *>(parsing->p_ref_hook_state);
-        return static_cast<Node *>(copyObjectImpl(known->parameters[reference->number - 1]));
+        auto *known = static_cast<ConditionNames *>(parsing->p_ref_hook_state);
+        return known->stand_in_for(known->parameters[reference->number - 1]);
     };
     Node *condition = transformExpr(state, parse_expression(sql), EXPR_KIND_OTHER);
     condition = coerce_to_boolean(state, condition, "WHERE");
     assign_expr_collations(state, condition);
     free_parsestate(state);
-    return reinterpret_cast<Expr *>(condition);
+    return reinterpret_cast<Expr *>(put_values_in(condition, &names));
 }
 
 }  // namespace mh

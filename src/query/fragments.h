@@ -23,6 +23,9 @@ void check_single_select(const RawStmt *statement);
 // For an expression, a list of them, or null.
 bool is_parallel_safe(void *expression);
 
+// $1, $2 ...
+Node *new_parameter(int number, Oid type, int32 modifier = -1, Oid collation = InvalidOid);
+
 // `column` supplies what each name in `sql` stands for, and `parameters` are $1, $2 ...
 Expr *parse_condition(const char *sql, FunctionRef<Node *(const char *name)> column,
                       std::span<Node *const> parameters = {});

@@ -27,7 +27,7 @@ Expansion expand(Node *version, Node *point) {
     const auto select_field = [&](const char *column) {
         const auto &field = type.field(column);
         FieldSelect *select = makeNode(FieldSelect);
-        select->arg = static_cast<Expr *>(copyObjectImpl(version));
+        select->arg = reinterpret_cast<Expr *>(version);
         select->fieldnum = field.attnum;
         select->resulttype = field.atttypid;
         select->resulttypmod = field.atttypmod;
@@ -48,13 +48,7 @@ Evaluator *make_evaluator(Oid row_type, Oid point_type) {
     ParamListInfo values = makeParamList(2);
     const auto parameter = [&](int position, Oid type) {
         values->params[position] = {0, false, 0, type};
-        Param *node = makeNode(Param);
-        node->paramkind = PARAM_EXTERN;
-        node->paramid = position + 1;
-        node->paramtype = type;
-        node->paramtypmod = -1;
-        node->location = -1;
-        return reinterpret_cast<Node *>(node);
+        return new_parameter(position + 1, type);
     };
     Expr *condition = expand(parameter(0, row_type), parameter(1, point_type)).condition;
     ExprContext *context = CreateStandaloneExprContext();

@@ -15,7 +15,8 @@ Origin trace_relation(Oid relation, AttrNumber number, const char *path);
 Origin trace_query(const Query &query, AttrNumber number, const char *path) {
     check_stack_depth();
     const TargetEntry *entry = query.setOperations ? nullptr : get_tle_by_resno(query.targetList, number);
-    const Var *column = entry && IsA(entry->expr, Var) ? castNode(Var, entry->expr) : nullptr;
+    const Expr *item = entry ? compat::ungrouped(query, entry->expr) : nullptr;
+    const Var *column = item && IsA(item, Var) ? reinterpret_cast<const Var *>(item) : nullptr;
     if (!column || column->varlevelsup > 0 || column->varattno <= 0)
         return {};
     const RangeTblEntry *from = rt_fetch(column->varno, query.rtable);
