@@ -17,8 +17,8 @@ is_root() {
     ((EUID == 0))
 }
 
-# Where conda-forge's PostgreSQL $1 goes. Root's servers run as another user, who cannot enter root's home.
-conda_prefix() {
+# Where our own installation of PostgreSQL $1 goes. Root's servers run as another user, who cannot enter root's home.
+cached_prefix() {
     if is_root; then
         echo "/var/cache/merge_history/pg$1"
     else
@@ -35,11 +35,16 @@ major_version() {
     "$1" --version | sed -E 's/^PostgreSQL ([0-9]+).*/\1/'
 }
 
-# Prints the pg_config of PostgreSQL $1; with no version, the newest of the distribution's, else the one on PATH.
+# Prints the pg_config of PostgreSQL $1, a major version or "cassert"; with none, the newest of the distribution's, else
+# the one on PATH.
 find_pg_config() {
     local version=${1:-} candidate candidates
-    if [[ $version ]]; then
-        candidates=("/usr/lib/postgresql/$version/bin/pg_config" "$(conda_prefix "$version")/bin/pg_config")
+    if [[ $version == cassert ]]; then
+        candidate=$(cached_prefix cassert)/bin/pg_config
+        is_complete "$candidate" && echo "$candidate"
+        return
+    elif [[ $version ]]; then
+        candidates=("/usr/lib/postgresql/$version/bin/pg_config" "$(cached_prefix "$version")/bin/pg_config")
     else
         candidates=(/usr/lib/postgresql/{18,17,16,15}/bin/pg_config)
     fi
@@ -103,13 +108,43 @@ distribution_version() {
     apt-cache depends postgresql | sed -n 's/.* postgresql-\(1[5-8]\)$/\1/p' | grep .
 }
 
+# Unpacks the source package $1 as the folder source, from the archive that serves the binary package of that name.
+# apt is given lists of its own, as few systems have a deb-src line.
+unpack_source_package() {
+    local apt=(apt-get -qq -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=- -o Dir::Cache="$PWD"
+        -o Dir::State::Lists="$PWD/lists" -o APT::Sandbox::User=root)
+    mkdir lists
+    apt-cache madison "$1" | awk '/ Packages$/ { sub("/", " ", $6); print "deb-src", $5, $6; exit }' >sources.list &&
+        "${apt[@]}" update && "${apt[@]}" source --download-only "$1" && dpkg-source --extract ./*.dsc source
+}
+
+# Builds the distribution's PostgreSQL with --enable-cassert, which also turns on the Asserts of this extension.
+install_cassert_postgres() {
+    local version prefix folder status=0
+    command -v apt-get >/dev/null || return 77
+    install_packages bison dpkg-dev flex libxml2-dev pkg-config zlib1g-dev && update_package_lists || return
+    version=$(distribution_version) || return 77
+    prefix=$(cached_prefix cassert) folder=$(mktemp -d)
+    echo "Building PostgreSQL $version with assertions in $prefix" >&2
+    (
+        umask 022 && cd "$folder" && unpack_source_package "postgresql-$version" && cd source &&
+            ./configure --prefix="$prefix" --enable-cassert --with-icu --with-libxml --without-readline CFLAGS='-O1 -g1' &&
+            MAKEFLAGS='' MAKELEVEL=0 make -j"$(nproc)" world-bin && MAKEFLAGS='' make install-world-bin
+    ) >"$folder/log" 2>&1 || { status=1 && tail -n 30 "$folder/log" >&2 && rm -rf "$prefix"; }
+    rm -rf "$folder"
+    return "$status"
+}
+
 # Installs PostgreSQL $1 (default: the distribution's) and what the extension needs to build. The server comes from the
 # distribution if it has that version, else from conda-forge. Returns 77 if neither is to be had.
 install_postgres() {
     local version=${1:-}
     install_packages g++ make libxxhash-dev libicu-dev libkrb5-dev libssl-dev || return
     ! find_pg_config "$version" >/dev/null || return 0
-    if command -v apt-get >/dev/null; then
+    if [[ $version == cassert ]]; then
+        install_cassert_postgres
+        return
+    elif command -v apt-get >/dev/null; then
         update_package_lists || return
         [[ $version ]] || version=$(distribution_version) || true
         if [[ $(apt-cache search --names-only "^postgresql-server-dev-$version\$") ]]; then
@@ -118,8 +153,8 @@ install_postgres() {
         fi
     fi
     [[ $version ]] && command -v micromamba >/dev/null || return 77
-    echo "Installing PostgreSQL $version in $(conda_prefix "$version")" >&2
-    (umask 022 && micromamba create -qy -p "$(conda_prefix "$version")" --override-channels -c conda-forge "postgresql=$version")
+    echo "Installing PostgreSQL $version in $(cached_prefix "$version")" >&2
+    (umask 022 && micromamba create -qy -p "$(cached_prefix "$version")" --override-channels -c conda-forge "postgresql=$version")
 }
 
 require_postgres() {

@@ -4,8 +4,9 @@
 # Installs any missing packages, then runs the suite on throwaway servers: pg_regress, the isolation specs, the libpq
 # programs, the real data sets and the SQL in the docs. Logs go to build/logs.
 #
-#   --pg VERSION   15, 16, 17 or 18 (default: the distribution's); one that apt lacks is installed with micromamba
-#   --all          on 15 to 18, once more under ASan and UBSan, and also test/ecosystem and lint
+#   --pg VERSION   15, 16, 17 or 18 (default: the distribution's); one that apt lacks is installed with micromamba.
+#                  "cassert" is the distribution's, built once from its source package with assertions
+#   --all          on all of these, once more under ASan and UBSan, and also test/ecosystem and lint
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
@@ -75,6 +76,7 @@ run_suite() {
     local pg_config label server
     pg_config=$(find_pg_config "$1")
     label="pg$(major_version "$pg_config")${2:+ sanitized}"
+    [[ $1 != cassert ]] || label+=' cassert'
     server=("$ROOT/scripts/with-server.sh" --pg-config "$pg_config" "${@:2}")
     step "$label regress" installcheck "$pg_config" regress "${@:2}"
     step "$label isolation" installcheck "$pg_config" isolation "${@:2}"
@@ -85,12 +87,13 @@ run_suite() {
 
 run_everything() {
     local version script status
-    install_packages build-essential clang-format clang-tidy debhelper git postgresql-server-dev-all shellcheck unzip
-    for version in 15 16 17 18; do
+    install_packages build-essential clang-format clang-tidy debhelper flake8 git mypy postgresql-server-dev-all \
+        shellcheck unzip
+    for version in 15 16 17 18 cassert; do
         install_postgres "$version" && status=0 || status=$?
         case $status in
             0) run_suite "$version" ;;
-            77) skip "PostgreSQL $version, which needs micromamba" ;;
+            77) skip "PostgreSQL $version, which neither apt nor micromamba has here" ;;
             *) step "pg$version install" false ;;
         esac
     done

@@ -4,7 +4,7 @@
 # Builds the extension, starts a private throwaway server that has it (unix socket only, fsync off), runs COMMAND, and
 # removes the server. Nothing is installed in the system. The exit status is COMMAND's.
 #
-#   --pg VERSION       15, 16, 17 or 18 (default: the distribution's); scripts/test.sh --pg VERSION installs one
+#   --pg VERSION       15, 16, 17, 18 or cassert (default: the distribution's); scripts/test.sh --pg VERSION installs one
 #   --pg-config PATH   any other installation
 #   -c NAME=VALUE      a server setting; may be repeated
 #   --sanitize         build with ASan and UBSan; any report fails the command
