@@ -36,11 +36,12 @@ $(error $(PG_CONFIG) leads to no PGXS: install PostgreSQL's server development f
 endif
 include $(PGXS)
 
-# PGXS names the compiler that built the server, which a binary distribution need not ship. Ours may be older.
+# PGXS names the compiler that built the server, which a binary distribution need not ship.
 ifeq ($(shell command -v $(firstword $(CXX))),)
 CXX = g++
-override CXXFLAGS := $(filter-out -fexcess-precision=%,$(CXXFLAGS))
 endif
+# Ours may be older, and g++ takes this flag only from version 13 on.
+override CXXFLAGS := $(filter-out -fexcess-precision=%,$(CXXFLAGS))
 COMPILER = $(CXX) $(CXXFLAGS)
 
 # Look up only sources in the tree: objects left there may be for another PostgreSQL version.
