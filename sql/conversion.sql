@@ -77,7 +77,7 @@ SELECT new_row FROM merge('spans', $$SELECT 1 AS id, '5' AS minutes, '2' AS year
 
 -- An anonymous record goes into a composite column.
 SELECT new_row->'a' FROM merge('t', $$SELECT 1 AS id, ROW(2.25, 'a "b", c') AS a$$);
-SELECT refused('22P02', $$CALL load('t', 'SELECT 1 AS id, ROW(1, 2, 3) AS a')$$);
+SELECT refused('42846', $$CALL load('t', 'SELECT 1 AS id, ROW(1, 2, 3) AS a')$$);
 
 -- Text meets the length limits of arrays and bit strings too.
 CREATE TABLE limited (id int, codes varchar(2)[], bits varbit(2));

@@ -44,14 +44,19 @@ extern "C" {
 #include "catalog/pg_am.h"
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_language.h"
 #include "catalog/pg_namespace.h"
 #include "catalog/pg_operator.h"
+#include "catalog/pg_partitioned_table.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_publication.h"
+#include "catalog/pg_statistic_ext.h"
+#include "catalog/pg_trigger.h"
 #include "catalog/pg_type.h"
 #include "commands/comment.h"
 #include "commands/defrem.h"
 #include "commands/event_trigger.h"
+#include "commands/extension.h"
 #include "commands/trigger.h"
 #include "common/string.h"
 #include "executor/executor.h"
@@ -72,6 +77,7 @@ extern "C" {
 #include "optimizer/paths.h"
 #include "optimizer/plancat.h"
 #include "optimizer/planner.h"
+#include "optimizer/restrictinfo.h"
 #include "parser/analyze.h"
 #include "parser/parse_coerce.h"
 #include "parser/parse_collate.h"
@@ -130,6 +136,10 @@ static_assert(sizeof(Datum) == 8, "merge_history needs a 64-bit platform");
 
 #if PG_VERSION_NUM < 180000
 #define ATTRIBUTE_GENERATED_VIRTUAL 'v'
+#endif
+
+#if PG_VERSION_NUM >= 170000
+#define F_RANDOM F_RANDOM_
 #endif
 
 namespace mh::compat {
@@ -194,14 +204,17 @@ inline AttrMap *partition_map(TupleDesc partition, TupleDesc root) {
 #endif
 }
 
-inline void insert_index_entries(ResultRelInfo *table, TupleTableSlot *slot, EState *state,
+// For an update, the backend reads each index's ii_IndexUnchanged if ii_CheckedUnchanged is set, and else asks the
+// range table, which our executor states lack.
+inline void insert_index_entries(ResultRelInfo *table, TupleTableSlot *slot, EState *state, bool update = false,
                                  [[maybe_unused]] bool only_summarizing = false) {
     if (table->ri_NumIndices == 0)
         return;
+    Assert(!update || table->ri_IndexRelationInfo[0]->ii_CheckedUnchanged);
 #if PG_VERSION_NUM >= 160000
-    list_free(ExecInsertIndexTuples(table, slot, state, false, false, nullptr, NIL, only_summarizing));
+    list_free(ExecInsertIndexTuples(table, slot, state, update, false, nullptr, NIL, only_summarizing));
 #else
-    list_free(ExecInsertIndexTuples(table, slot, state, false, false, nullptr, NIL));
+    list_free(ExecInsertIndexTuples(table, slot, state, update, false, nullptr, NIL));
 #endif
 }
 
@@ -220,11 +233,11 @@ inline TM_Result update_row(ResultRelInfo *table, ItemPointer old, TupleTableSlo
 #if PG_VERSION_NUM >= 160000
     moved = indexes == TU_All;
     if (result == TM_Ok && indexes != TU_None)
-        insert_index_entries(table, slot, state, indexes == TU_Summarizing);
+        insert_index_entries(table, slot, state, true, indexes == TU_Summarizing);
 #else
     moved = indexes;
     if (result == TM_Ok && indexes)
-        insert_index_entries(table, slot, state);
+        insert_index_entries(table, slot, state, true);
 #endif
     return result;
 }

@@ -15,6 +15,40 @@ void with_security(Oid role, int restrictions, Work body) {
     SetUserIdAndSecContext(caller, context);
 }
 
+// The caller must raise the error again, or roll a subtransaction back.
+ErrorData *caught(Work body) {
+    MemoryContext caller = CurrentMemoryContext;
+    ErrorData *volatile error = nullptr;
+    PG_TRY();
+    { body(); }
+    PG_CATCH();
+    {
+        MemoryContextSwitchTo(caller);
+        error = CopyErrorData();
+        FlushErrorState();
+    }
+    PG_END_TRY();
+    return error;
+}
+
+// Leaves the caller in its own memory context.
+class Subtransaction {
+public:
+    Subtransaction() {
+        BeginInternalSubTransaction(nullptr);
+        MemoryContextSwitchTo(caller_);
+    }
+    void end(void (*how)()) const {
+        how();
+        MemoryContextSwitchTo(caller_);
+        CurrentResourceOwner = owner_;
+    }
+
+private:
+    MemoryContext caller_ = CurrentMemoryContext;
+    ResourceOwner owner_ = CurrentResourceOwner;
+};
+
 }  // namespace
 
 void with_cleanup(Work body, Work cleanup) {
@@ -30,18 +64,10 @@ void with_cleanup(Work body, Work cleanup) {
 }
 
 void with_reworded_error(Work body, FunctionRef<void(ErrorData &)> reword) {
-    MemoryContext caller = CurrentMemoryContext;
-    PG_TRY();
-    { body(); }
-    PG_CATCH();
-    {
-        MemoryContextSwitchTo(caller);
-        ErrorData *error = CopyErrorData();
-        FlushErrorState();
+    if (ErrorData *error = caught(body)) {
         reword(*error);
         ReThrowError(error);
     }
-    PG_END_TRY();
 }
 
 void with_snapshot(Snapshot snapshot, Work body) {
@@ -55,17 +81,24 @@ void as_role(Oid role, Work body) { with_security(role, SECURITY_RESTRICTED_OPER
 void without_forced_row_security(Work body) { with_security(GetUserId(), 0, body); }
 
 void rolled_back(Work body) {
-    MemoryContext caller = CurrentMemoryContext;
-    ResourceOwner owner = CurrentResourceOwner;
-    const auto roll_back = [&] {
-        RollbackAndReleaseCurrentSubTransaction();
-        MemoryContextSwitchTo(caller);
-        CurrentResourceOwner = owner;
-    };
-    BeginInternalSubTransaction(nullptr);
-    MemoryContextSwitchTo(caller);
-    with_reworded_error(body, [&](ErrorData &) { roll_back(); });
-    roll_back();
+    const Subtransaction inner;
+    with_reworded_error(body, [&](ErrorData &) { inner.end(RollbackAndReleaseCurrentSubTransaction); });
+    inner.end(RollbackAndReleaseCurrentSubTransaction);
+}
+
+bool succeeds(Work body) {
+    const Subtransaction inner;
+    const ErrorData *error = caught(body);
+    inner.end(error ? RollbackAndReleaseCurrentSubTransaction : ReleaseCurrentSubTransaction);
+    if (error && !is_about_the_data(*error))
+        ReThrowError(const_cast<ErrorData *>(error));
+    return !error;
+}
+
+bool is_about_the_data(const ErrorData &error) {
+    const int category = ERRCODE_TO_CATEGORY(error.sqlerrcode);
+    return category != ERRCODE_OPERATOR_INTERVENTION && category != ERRCODE_INSUFFICIENT_RESOURCES &&
+           category != ERRCODE_TRANSACTION_ROLLBACK;
 }
 
 int spare_cores() { return static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) - 1; }

@@ -22,6 +22,11 @@ void without_forced_row_security(Work body);
 
 void rolled_back(Work body);
 
+// Runs `body` in a subtransaction. Errors that are not about the data still go on.
+bool succeeds(Work body);
+// Not a cancel, a lack of resources or a conflict with another transaction.
+bool is_about_the_data(const ErrorData &error);
+
 // The machine's cores, less the one that this process uses.
 int spare_cores();
 

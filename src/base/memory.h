@@ -90,6 +90,13 @@ private:
     size_t capacity_ = 0;
 };
 
+inline Array<Oid> oids_in(const List *list) {
+    Array<Oid> oids;
+    for (int position = 0; position < list_length(list); ++position)
+        oids.push(list_nth_oid(list, position));
+    return oids;
+}
+
 // A callable that is only borrowed: it must outlive this reference.
 template <typename Signature>
 class FunctionRef;

@@ -20,17 +20,22 @@ public:
     // Keeps the lock until the transaction ends.
     void close() const { table_close(relation_, NoLock); }
 
-    // `keys` name columns of the index. The values are good during `visit`, which returns whether to go on.
+    // `keys` name columns of the index. The values are good during `visit`, which returns whether to go on. The
+    // snapshot is SnapshotSelf, or null for the catalogs' own.
     void scan(const char *index, std::span<ScanKeyData> keys, Snapshot snapshot, ScanDirection direction,
               FunctionRef<bool(const OwnRow &)> visit) const;
 
     Row new_row() const;
+    // no_column if there is none of that name.
+    int column(const char *name) const;
     Oid type(int column) const { return TupleDescAttr(relation_->rd_att, column)->atttypid; }
-    void insert(const Row &row) const;
-    void update(ItemPointerData position, const Row &row) const;
+    void insert(const Row &row) const { write(row, nullptr); }
+    void update(ItemPointerData position, const Row &row) const { write(row, &position); }
     void remove(ItemPointerData position) const { CatalogTupleDelete(relation_, &position); }
 
 private:
+    void write(const Row &row, ItemPointer replaced) const;
+
     Relation relation_;
 };
 

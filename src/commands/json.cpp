@@ -1,5 +1,8 @@
 #include "commands/json.h"
 
+#include "base/control.h"
+#include "query/reach.h"
+
 namespace mh {
 namespace {
 
@@ -43,7 +46,7 @@ JsonObject::JsonObject(const Shape &shape, Columns columns) : pairs_(make_zeroed
     for (const int column : ordered) {
         const Oid type = getBaseType(shape[column].atttypid);
         pairs_[fields_.size()].key = json_string(shape.name(column));
-        fields_.push({column, type, to_jsonb_for(type)});
+        fields_.push({column, type, to_jsonb_for(type), ReachOf().type(type).has_json_cast()});
     }
 }
 
@@ -74,7 +77,14 @@ JsonbValue JsonObject::value_of(const Field &field, Datum datum) {
         default:
             break;
     }
-    return taken_apart(DatumGetJsonbP(FunctionCall1(field.to_jsonb, datum)));
+    Datum json = 0;
+    const auto convert = [&] { json = FunctionCall1(field.to_jsonb, datum); };
+    // A cast may refuse a value that the table holds, as PostGIS does a curve.
+    if (!field.has_cast)
+        convert();
+    else if (!succeeds(convert))
+        return json_string(output_value(datum, field.base_type));
+    return taken_apart(DatumGetJsonbP(json));
 }
 
 Datum JsonObject::operator()(const Row &row) const {

@@ -1,5 +1,5 @@
 // Some columns of a row as a jsonb object, exactly as to_jsonb() gives them. That function would look up each type and
-// sort the names again for every row.
+// sort the names again for every row. A value whose own cast to json fails is given as its text.
 #pragma once
 
 #include "rows/row.h"
@@ -17,6 +17,7 @@ private:
         int column;
         Oid base_type;
         FmgrInfo *to_jsonb;
+        bool has_cast;
     };
 
     static JsonbValue value_of(const Field &field, Datum datum);

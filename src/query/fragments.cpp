@@ -123,10 +123,14 @@ void refuse_source() {
                     "without INTO, FOR UPDATE or a data-modifying WITH."));
 }
 
-bool is_parallel_safe(void *expression) {
-    Query *query = makeNode(Query);
-    query->targetList = lappend(NIL, expression);
-    return max_parallel_hazard(query) == PROPARALLEL_SAFE;
+bool reads_any(List *expressions, Columns columns) {
+    Bitmapset *read = nullptr;
+    pull_varattnos(reinterpret_cast<Node *>(expressions), 1, &read);
+    const auto is_read = [&](int column) {
+        return bms_is_member(column + 1 - FirstLowInvalidHeapAttributeNumber, read);
+    };
+    constexpr int whole_row = -1;
+    return is_read(whole_row) || std::ranges::any_of(columns, is_read);
 }
 
 Node *new_parameter(int number, Oid type, int32 modifier, Oid collation) {

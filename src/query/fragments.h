@@ -20,8 +20,8 @@ const char *source_as_from_item(const char *source);
 void check_single_select(const RawStmt *statement);
 [[noreturn]] void refuse_source();
 
-// For an expression, a list of them, or null.
-bool is_parallel_safe(void *expression);
+// Whether the expressions, which are on one table, read one of these columns or the whole row.
+bool reads_any(List *expressions, Columns columns);
 
 // $1, $2 ...
 Node *new_parameter(int number, Oid type, int32 modifier = -1, Oid collation = InvalidOid);

@@ -12,10 +12,16 @@ Steered active = {};
 const Route *active_route = nullptr;
 const Query *query_for_workers = nullptr;
 get_relation_info_hook_type next_relation_hook = nullptr;
+set_rel_pathlist_hook_type next_paths_hook = nullptr;
 planner_hook_type next_planner = nullptr;
 
+bool is_routed(Oid table) {
+    return active_route && OidIsValid(active_route->table) && belongs_to(table, active_route->table);
+}
+
+// The hook is there to edit this list, which only offers paths: the executor finds the indexes to maintain by itself.
 void hide_other_indexes(Oid table, RelOptInfo *relation) {
-    if (!active_route || !OidIsValid(active_route->table) || !belongs_to(table, active_route->table))
+    if (!is_routed(table))
         return;
     List *kept = NIL;
     for (int position = 0; position < list_length(relation->indexlist); ++position) {
@@ -23,7 +29,35 @@ void hide_other_indexes(Oid table, RelOptInfo *relation) {
         if (belongs_to(index->indexoid, active_route->index))
             kept = lappend(kept, index);
     }
-    relation->indexlist = kept;
+    // REINDEX CONCURRENTLY can put another in its place at any time.
+    if (kept || !OidIsValid(active_route->index))
+        relation->indexlist = kept;
+}
+
+Node *put_table_in(Node *node, void *table) {
+    if (!node || !IsA(node, Var) || castNode(Var, node)->varattno != TableOidAttributeNumber)
+        return compat::mutate_expression(node, put_table_in, table);
+    return reinterpret_cast<Node *>(
+        makeConst(OIDOID, -1, InvalidOid, sizeof(Oid), ObjectIdGetDatum(*static_cast<Oid *>(table)), false, true));
+}
+
+// Within one partition tableoid is a constant, which the planner does not know. With it, a condition that picks each
+// partition's own ctids can drive a scan. It means the same, so the paths that are there already stay right.
+void add_paths(PlannerInfo *root, RelOptInfo *relation, Index number, RangeTblEntry *entry) {
+    if (active_route && active_route->kind == Route::by_ctid && relation->reloptkind == RELOPT_OTHER_MEMBER_REL &&
+        entry->relkind == RELKIND_RELATION && !IS_DUMMY_REL(relation) && is_routed(entry->relid)) {
+        for (int position = 0; position < list_length(relation->baserestrictinfo); ++position) {
+            auto *condition = list_nth_node(RestrictInfo, relation->baserestrictinfo, position);
+            if (!IsA(condition->clause, ScalarArrayOpExpr))
+                continue;
+            Node *clause = put_table_in(reinterpret_cast<Node *>(condition->clause), &entry->relid);
+            condition->clause = reinterpret_cast<Expr *>(clause);
+            condition->leakproof = !contain_leaked_vars(clause);
+        }
+        create_tidscan_paths(root, relation);
+    }
+    if (next_paths_hook)
+        next_paths_hook(root, relation, number, entry);
 }
 
 void count_toast_table(Oid table, RelOptInfo *relation) {
@@ -66,10 +100,11 @@ void with_switches(const Steering &steering, Work body) {
                                                {&enable_nestloop, true},
                                                {&enable_bitmapscan, false},
                                                {&enable_memoize, false}}});
-    if (route.kind == Route::by_ctid)
+    const bool in_order = route.kind == Route::by_ctid_in_order;
+    if (route.kind == Route::by_ctid || in_order)
         switches.append(std::array<Switch, 4>{{{&enable_tidscan, true},
-                                               {&enable_hashjoin, true},
-                                               {&enable_nestloop, false},
+                                               {&enable_hashjoin, !in_order},
+                                               {&enable_nestloop, in_order},
                                                {&enable_mergejoin, false}}});
     const Route *other_route = &route;
     const auto toggle = [&] {
@@ -82,8 +117,9 @@ void with_switches(const Steering &steering, Work body) {
 }
 
 PlannedStmt *plan_query(Query *query, const char *query_string, int options, ParamListInfo parameters) {
-    const auto plan = [&](Query *planned) {
-        return (next_planner ? next_planner : standard_planner)(planned, query_string, options, parameters);
+    const auto plan = [&](Query *planned, bool in_parallel = true) {
+        const int allowed = in_parallel ? options : options & ~CURSOR_OPT_PARALLEL_OK;
+        return (next_planner ? next_planner : standard_planner)(planned, query_string, allowed, parameters);
     };
     if (!active.steering || active.query_string != query_string)
         return plan(query);
@@ -103,6 +139,7 @@ void install_hooks() {
     if (installed)
         return;
     next_relation_hook = std::exchange(get_relation_info_hook, describe_relation);
+    next_paths_hook = std::exchange(set_rel_pathlist_hook, add_paths);
     next_planner = std::exchange(planner_hook, plan_query);
     installed = true;
 }
@@ -131,7 +168,7 @@ PlannedStmt *plan_for_workers(Query *query, Planner plan) {
     };
     PlannedStmt *planned = nullptr;
     toggle();
-    with_cleanup([&] { planned = plan(query); }, toggle);
+    with_cleanup([&] { planned = plan(query, true); }, toggle);
     return planned;
 }
 

@@ -5,15 +5,15 @@
 
 namespace mh {
 
-using Planner = FunctionRef<PlannedStmt *(Query *)>;
+using Planner = FunctionRef<PlannedStmt *(Query *, bool in_parallel)>;
 using PlanChooser = FunctionRef<PlannedStmt *(Query *, Planner)>;
 
 // How a statement reaches its table. Statistics can be stale, so a join of a batch to a table is not left to them.
 struct Route {
-    enum Kind { planners_choice, by_index, by_ctid };
+    enum Kind { planners_choice, by_index, by_ctid, by_ctid_in_order };
 
     Kind kind = planners_choice;
-    Oid table = InvalidOid;  // if set, this table and its partitions may use no index but `index`
+    Oid table = InvalidOid;  // if set, this table and its partitions may use no index but `index`, while they have it
     Oid index = InvalidOid;
 };
 

@@ -1,45 +1,6 @@
 #include "read/converter.h"
 
-#include "query/fragments.h"
-
 namespace mh {
-namespace {
-
-Node *assign(Node *value, const FormData_pg_attribute &column) {
-    return coerce_to_target_type(nullptr, value, exprType(value), column.atttypid, column.atttypmod,
-                                 COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
-}
-
-Node *call(Oid function, Oid type, std::initializer_list<Node *> arguments) {
-    List *list = NIL;
-    for (Node *argument : arguments)
-        list = lappend(list, argument);
-    return reinterpret_cast<Node *>(makeFuncExpr(function, type, list, InvalidOid, InvalidOid, COERCE_IMPLICIT_CAST));
-}
-
-Node *constant(Oid type, Datum value) {
-    return reinterpret_cast<Node *>(makeConst(type, -1, InvalidOid, sizeof(int32), value, false, true));
-}
-
-// As COPY does. Unlike a cast, that shows the input function the type's modifier: '5' is five minutes to an interval
-// minute.
-Node *parse_as(Node *value, const FormData_pg_attribute &column) {
-    // By way of text, which drops the padding of char(n).
-    Node *text = coerce_to_target_type(nullptr, value, exprType(value), TEXTOID, -1, COERCION_ASSIGNMENT,
-                                       COERCE_IMPLICIT_CAST, -1);
-    int32 modifier = column.atttypmod;
-    const Oid type = getBaseTypeAndTypmod(column.atttypid, &modifier);
-    Oid input = InvalidOid;
-    Oid parameter = InvalidOid;
-    getTypeInputInfo(type, &input, &parameter);
-    Node *parsed = call(input, type,
-                        {call(F_TEXTOUT, CSTRINGOID, {text}), constant(OIDOID, ObjectIdGetDatum(parameter)),
-                         constant(INT4OID, Int32GetDatum(modifier))});
-    return reinterpret_cast<Node *>(
-        makeRelabelType(reinterpret_cast<Expr *>(parsed), type, modifier, InvalidOid, COERCE_IMPLICIT_CAST));
-}
-
-}  // namespace
 
 Converter::Converter(const Shape &shape, TupleDesc input, const Packing &packing)
     : row(shape.new_row()),
@@ -64,41 +25,16 @@ Converter::Converter(const Shape &shape, TupleDesc input, const Packing &packing
     snapshot_is_text_ = rule_.snapshot_position != no_column && is_text(rule_.snapshot_position);
 }
 
-ExprState *Converter::prepare(Node *cast) {
-    assign_expr_collations(nullptr, cast);
-    parallel_safe_ = parallel_safe_ && mh::is_parallel_safe(cast);
-    if (!context_)
-        context_ = CreateStandaloneExprContext();
-    return ExecInitExpr(expression_planner(reinterpret_cast<Expr *>(cast)), nullptr);
+const Cast *Converter::plan_cast(int column, int position) {
+    const Cast *cast = position >= PackedColumn::first_null_position
+                           ? Cast::of_null(shape_[column])
+                           : Cast::plan(*TupleDescAttr(input_descriptor_, position), shape_[column]);
+    casts_ |= cast != nullptr;
+    return cast;
 }
 
-ExprState *Converter::plan_cast(int column, int position) {
-    const auto &to = shape_[column];
-    if (position >= PackedColumn::first_null_position)
-        return prepare(
-            assign(reinterpret_cast<Node *>(makeNullConst(getBaseType(to.atttypid), -1, to.attcollation)), to));
-    const auto &from = *TupleDescAttr(input_descriptor_, position);
-    if (from.atttypid == to.atttypid && (to.atttypmod < 0 || to.atttypmod == from.atttypmod))
-        return nullptr;
-
-    CaseTestExpr *placeholder = makeNode(CaseTestExpr);
-    placeholder->typeId = from.atttypid;
-    placeholder->typeMod = from.atttypmod;
-    placeholder->collation = from.attcollation;
-    auto *input = reinterpret_cast<Node *>(placeholder);
-    // The fields of an anonymous record have no types yet.
-    const bool is_record = from.atttypid == RECORDOID && type_is_rowtype(to.atttypid);
-    Node *cast = is_record ? nullptr : assign(input, to);
-    if (!cast && (is_record || TypeCategory(from.atttypid) == TYPCATEGORY_STRING))
-        cast = assign(parse_as(input, to), to);
-    if (!cast)
-        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-                errmsg("column \"%s\" is of type %s but the source's is of type %s", shape_.name(column),
-                       format_type_be(to.atttypid), format_type_be(from.atttypid)),
-                errhint("Cast it in the source query."));
-    if (IsA(cast, RelabelType) && castNode(RelabelType, cast)->arg == reinterpret_cast<Expr *>(input))
-        return nullptr;
-    return prepare(cast);
+bool Converter::is_parallel_safe() const {
+    return std::ranges::all_of(steps_, [](const Step &step) { return !step.cast || step.cast->is_parallel_safe(); });
 }
 
 bool Converter::has_only_nulls(const Row &input) const {
@@ -152,14 +88,19 @@ void Converter::convert(const Row &input, bool is_delete) {
             row.set_null(step.column);
 }
 
+void Converter::cast(const Step &step) {
+    converting_ = &step;
+    step.cast->apply(row.values[step.column], row.nulls[step.column]);
+    converting_ = nullptr;
+}
+
 void Converter::take(std::span<const Step> steps, const Row &input) {
     const Row from = input_ = input;
     const Row to = row;
     for (const Step &step : steps) {
         if (step.position >= PackedColumn::first_null_position) {
-            converting_ = &step;
-            to.values[step.column] = ExecEvalExpr(step.cast, context_, &to.nulls[step.column]);
-            converting_ = nullptr;
+            to.set_null(step.column);
+            cast(step);
             continue;
         }
         if (can_skip_ && &step >= &steps_[rule_.key_width] && is_skipped(step, from)) {
@@ -168,13 +109,8 @@ void Converter::take(std::span<const Step> steps, const Row &input) {
             continue;
         }
         to.copy(step.column, from, step.position);
-        if (!step.cast || (step.keeps_null && from.nulls[step.position]))
-            continue;
-        context_->caseValue_datum = from.values[step.position];
-        context_->caseValue_isNull = from.nulls[step.position];
-        converting_ = &step;
-        to.values[step.column] = ExecEvalExpr(step.cast, context_, &to.nulls[step.column]);
-        converting_ = nullptr;
+        if (step.cast && !(step.keeps_null && from.nulls[step.position]))
+            cast(step);
     }
     for (size_t part = 0; part < rule_.required_order; ++part)
         if (to.nulls[steps_[rule_.key_width + part].column])
@@ -208,8 +144,7 @@ void Converter::explain(ErrorData &error) const {
 }
 
 void blame_value(ErrorData &error, const char *column, const char *key) {
-    const int category = ERRCODE_TO_CATEGORY(error.sqlerrcode);
-    if (category == ERRCODE_OPERATOR_INTERVENTION || category == ERRCODE_INSUFFICIENT_RESOURCES)
+    if (!is_about_the_data(error))
         return;
     error.message = psprintf("source value does not fit column \"%s\": %s", column, error.message);
     error.detail = psprintf("The row has key %s.%s%s", key, error.detail ? " " : "", error.detail ? error.detail : "");

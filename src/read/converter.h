@@ -1,7 +1,8 @@
-// Brings source rows into the target's columns and types, as an INSERT would, and from text by the input function.
+// Brings source rows into the target's columns and types.
 #pragma once
 
 #include "base/control.h"
+#include "read/cast.h"
 #include "read/packing.h"
 
 namespace mh {
@@ -14,8 +15,8 @@ public:
     Converter(const Shape &shape, TupleDesc input, const Packing &packing);
 
     // Whether any value may come out other than it went in.
-    bool casts() const { return context_ != nullptr || can_skip_; }
-    bool is_parallel_safe() const { return parallel_safe_; }
+    bool casts() const { return casts_ || can_skip_; }
+    bool is_parallel_safe() const;
 
     // A spreadsheet's empty row.
     bool is_empty(TupleTableSlot *slot) const {
@@ -38,7 +39,7 @@ private:
     struct Step {
         int column;
         int position;
-        ExprState *cast;  // null if the value fits as it is
+        const Cast *cast;  // null if the value fits as it is
         bool keeps_null;
         bool is_text;
     };
@@ -46,8 +47,8 @@ private:
     bool has_only_nulls(const Row &input) const;
     bool is_skipped(const Step &step, const Row &input) const;
     void take(std::span<const Step> steps, const Row &input);
-    ExprState *prepare(Node *cast);
-    ExprState *plan_cast(int column, int position);
+    void cast(const Step &step);
+    const Cast *plan_cast(int column, int position);
     Array<int> key(int Step::*side) const;
     [[noreturn]] void raise_null_order(size_t part) const;
 
@@ -58,8 +59,7 @@ private:
     size_t identifying_steps_;
     bool can_skip_;
     int identifying_width_ = 0;
-    ExprContext *context_ = nullptr;
-    bool parallel_safe_ = true;
+    bool casts_ = false;
     Row input_;
     bool snapshot_is_text_ = false;
     Array<char> last_snapshot_text_;

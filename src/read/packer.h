@@ -20,7 +20,7 @@ public:
     const Packing &packing() const { return packing_; }
     // It lays the values out in the statement's order, so that a stored tuple can be copied whole.
     const RowCodec &codec() const { return codec_; }
-    bool is_parallel_safe() const { return converter_.is_parallel_safe() && key_hash_.is_parallel_safe(); }
+    bool is_parallel_safe() const { return converter_.is_parallel_safe(); }
 
     // Adds a row to `block`. True if the block is worth handing on: soon at first, so that a slow source shows
     // progress.

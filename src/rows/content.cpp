@@ -1,5 +1,6 @@
 #include "rows/content.h"
 
+#include "base/control.h"
 #include "rows/order.h"
 
 namespace mh {
@@ -43,15 +44,6 @@ bool same_array(Oid, Datum left_value, Datum right_value) {
         if (!same_nullable(element, left_item, right_item, 0))
             return false;
     return true;
-}
-
-Row fields_of(Datum value, TupleDesc descriptor) {
-    HeapTupleData tuple = {};
-    tuple.t_data = DatumGetHeapTupleHeader(value);
-    tuple.t_len = HeapTupleHeaderGetDatumLength(tuple.t_data);
-    const Row row = null_row(descriptor->natts);
-    heap_deform_tuple(&tuple, descriptor, row.values, row.nulls);
-    return row;
 }
 
 bool same_composite(Oid type, Datum left_value, Datum right_value) {
@@ -105,6 +97,32 @@ bool same_by_operator(Oid, Datum left, Datum right) {
     return DatumGetBool(DirectFunctionCall2(equal, left, right));
 }
 
+// A type's binary form holds all of its value, and none of what it stores beside that, like a geometry's bounding box.
+bool same_when_sent(Oid type, Datum left, Datum right) {
+    Oid send = InvalidOid;
+    bool is_varlena = false;
+    getTypeBinaryOutputInfo(type, &send, &is_varlena);
+    std::array<Datum, 2> sent{};
+    // It would convert text to the client's encoding, which may lack some characters.
+    const int client_encoding = pg_get_client_encoding();
+    SetClientEncoding(GetDatabaseEncoding());
+    with_cleanup(
+        [&] {
+            sent = {OidFunctionCall1(send, left), OidFunctionCall1(send, right)};
+        },
+        [&] { SetClientEncoding(client_encoding); });
+    return datum_image_eq(sent[0], sent[1], false, -1);
+}
+
+bool is_sendable_type_of_extension(Oid type) {
+    HeapTuple row = type >= FirstNormalObjectId ? SearchSysCache1(TYPEOID, ObjectIdGetDatum(type)) : nullptr;
+    if (!row)
+        return false;
+    const bool can_send = OidIsValid(reinterpret_cast<Form_pg_type>(GETSTRUCT(row))->typsend);
+    ReleaseSysCache(row);
+    return can_send;
+}
+
 using Comparison = bool (*)(Oid type, Datum left, Datum right);
 
 // For values whose bytes differ; null if that settles it.
@@ -126,6 +144,8 @@ Comparison comparison_for(Oid base_type) {
             return same_range_value;
         case TYPTYPE_MULTIRANGE:
             return same_multirange;
+        case TYPTYPE_BASE:
+            return is_sendable_type_of_extension(base_type) ? same_when_sent : nullptr;
         default:
             return nullptr;
     }

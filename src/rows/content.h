@@ -5,7 +5,8 @@
 
 namespace mh {
 
-// Numbers compare by value, also inside arrays, rows, ranges and jsonb; everything else by its bytes, detoasted.
+// Numbers compare by value, also inside arrays, rows, ranges and jsonb; the types of extensions by their binary form;
+// everything else by its bytes, detoasted.
 class ContentRule {
 public:
     explicit ContentRule(const Shape &shape);

@@ -54,7 +54,6 @@ RowHash::RowHash(const Shape &shape, Columns columns) {
             possible_ = possible_ && OidIsValid(type->hash_proc);
             if (!possible_)
                 return;
-            parallel_safe_ = parallel_safe_ && func_parallel(type->hash_proc) == PROPARALLEL_SAFE;
             part.function = make<FmgrInfo>();
             fmgr_info(type->hash_proc, part.function);
         }

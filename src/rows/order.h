@@ -55,7 +55,6 @@ public:
 
     // Not if a type has no hash function.
     bool possible() const { return possible_; }
-    bool is_parallel_safe() const { return parallel_safe_; }
     uint32 operator()(const Row &row) const {
         constexpr uint64 golden_ratio = 0x9e3779b97f4a7c15;
         uint64 hash = 0;
@@ -82,7 +81,6 @@ private:
 
     Array<Part> parts_;
     bool possible_ = true;
-    bool parallel_safe_ = true;
 };
 
 }  // namespace mh

@@ -56,6 +56,16 @@ inline Row row_of(TupleTableSlot *slot) {
     return {slot->tts_values, slot->tts_isnull};
 }
 
+// Of a composite value.
+inline Row fields_of(Datum value, TupleDesc descriptor) {
+    HeapTupleData tuple = {};
+    tuple.t_data = DatumGetHeapTupleHeader(value);
+    tuple.t_len = HeapTupleHeaderGetDatumLength(tuple.t_data);
+    const Row row = null_row(descriptor->natts);
+    heap_deform_tuple(&tuple, descriptor, row.values, row.nulls);
+    return row;
+}
+
 // The position of `name`, or no_column. Null entries are skipped.
 int match_name_exactly(Names names, const char *name);
 // Or else that of the only name that differs from it by case.

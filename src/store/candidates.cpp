@@ -1,6 +1,7 @@
 #include "store/candidates.h"
 
 #include "base/settings.h"
+#include "store/heap/gate.h"
 #include "store/lookup.h"
 #include "store/scan.h"
 
@@ -64,9 +65,9 @@ void Candidates::choose(bool scan_all) {
 
 // Whole rows if there is no filter. Otherwise each column is packed as the source's values have come so far, compressed
 // or not, so that equal values give equal bytes without decompressing both sides.
-Array<PackedColumn> Candidates::columns_to_scan() const {
+Array<PackedColumn> Candidates::columns_to_scan(bool for_filter) const {
     Array<PackedColumn> columns;
-    if (!table_.hashes_keys) {
+    if (!for_filter) {
         for (const int column : comparison_.stored_codec.columns())
             columns.push({column, static_cast<int>(columns.size()), Toast::keep});
         return columns;
@@ -90,7 +91,7 @@ void Candidates::scan_stored(const char *condition, const char *scope) {
     Target &target = target_;
     target.progress.enter(Phase::scanning);
     target.progress.scanned = stored_is_complete;
-    Filter *filter = table_.hashes_keys ? make<Filter>(budget::filter.bytes()) : nullptr;
+    Filter *filter = table_.hashes_keys && can_fetch_directly(target) ? make<Filter>(budget::filter.bytes()) : nullptr;
     if (comparison_.finds_missing && comparison_.never_missing)
         scope = psprintf("%s AND (%s) IS NOT TRUE", scope ? scope : "true", comparison_.never_missing);
     Array<Marking> markings;
@@ -100,14 +101,15 @@ void Candidates::scan_stored(const char *condition, const char *scope) {
         markings.push({Mark::must_compare, comparison_.must_compare});
     const bool all_in_scope = comparison_.finds_missing && !scope;
     int64 rows = 0;
-    scan_packed(target, columns_to_scan(), condition, markings, comparison_.params, [&](PackedRows block) {
-        for (PackedRow &row : block) {
-            row.marks.set(Mark::in_scope, all_in_scope);
-            rows_in_scope += row.marks.has(Mark::in_scope);
-            ++rows;
-            filter ? filter->remember(row) : stored.add(row);
-        }
-    });
+    scan_packed(target, columns_to_scan(filter != nullptr), condition, markings, comparison_.params,
+                [&](PackedRows block) {
+                    for (PackedRow &row : block) {
+                        row.marks.set(Mark::in_scope, all_in_scope);
+                        rows_in_scope += row.marks.has(Mark::in_scope);
+                        ++rows;
+                        filter ? filter->remember(row) : stored.add(row);
+                    }
+                });
     target.progress.rows_scanned = rows;
 
     if (filter && rows > 0) {

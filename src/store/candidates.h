@@ -41,7 +41,7 @@ private:
     bool is_worth_a_scan();
 
     void choose(bool scan_all);
-    Array<PackedColumn> columns_to_scan() const;
+    Array<PackedColumn> columns_to_scan(bool for_filter) const;
     void scan_stored(const char *condition, const char *scope);
     void sift(PackedRows rows);
     void fetch_nominated();

@@ -1,6 +1,6 @@
 #include "store/change_set.h"
 
-#include "store/heap/direct_conditions.h"
+#include "store/heap/gate.h"
 #include "table/indexes.h"
 
 namespace mh {

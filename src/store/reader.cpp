@@ -1,6 +1,7 @@
 #include "store/reader.h"
 
 #include "query/steering.h"
+#include "store/heap/gate.h"
 #include "store/heap/packing_node.h"
 
 namespace mh {
@@ -9,14 +10,19 @@ bool read_packed(Statement &statement, Packer &packer, bool in_parallel, BlockHa
     bool workers_pack = false;
     // The planner knows nothing of our work on each row. It is worth sharing from about a row per unit of setup cost.
     const auto choose_plan = [&](Query *query, Planner plan) {
-        PlannedStmt *usual = plan(static_cast<Query *>(copyObjectImpl(query)));
-        if (usual->planTree->plan_rows < parallel_setup_cost)
+        PlannedStmt *usual = plan(static_cast<Query *>(copyObjectImpl(query)), true);
+        const bool is_large = usual->planTree->plan_rows >= parallel_setup_cost;
+        if (!is_large && !usual->parallelModeNeeded)
+            return usual;
+        if (!can_pack_in_parallel(packer))
+            return usual->parallelModeNeeded ? plan(query, false) : usual;
+        if (!is_large)
             return usual;
         PlannedStmt *shared = plan_for_workers(query, plan);
         workers_pack = insert_packing_node(*shared, packer.packing());
         return workers_pack ? shared : usual;
     };
-    if (in_parallel && packer.is_parallel_safe())
+    if (in_parallel)
         statement.in_parallel().planned_by(choose_plan);
 
     bool shared_any = false;

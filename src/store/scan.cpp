@@ -36,7 +36,8 @@ void scan_packed(Target &target, std::span<const PackedColumn> columns, const ch
     const Array<int> selected = close_up(packing.columns);
     Statement statement(psprintf("SELECT %s, %s%s FROM %s WHERE %s", table.shape.list(selected), target.address_sql(),
                                  marks, table.sql_name(), condition));
-    Packer packer(table.shape, statement.with_texts(params).without_jit().describe(), packing, tag_at);
+    statement.on(table.oid, table.shape).with_texts(params).without_jit();
+    Packer packer(table.shape, statement.describe(), packing, tag_at);
     const auto locate = [&](PackedRows rows) {
         if (table.partitioned)
             for (PackedRow &row : rows)

@@ -18,12 +18,24 @@ const char *verb(CmdType operation) {
                     verb(operation)));
 }
 
+bool is_enabled(const RewriteRule &rule) {
+    const bool in_replica = SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA;
+    return rule.enabled == RULE_FIRES_ALWAYS ||
+           rule.enabled == (in_replica ? RULE_FIRES_ON_REPLICA : RULE_FIRES_ON_ORIGIN);
+}
+
+Datum array_of(const Array<Datum> &values, Oid type) {
+    const TypeCacheEntry *element = lookup_type_cache(type, 0);
+    return PointerGetDatum(construct_array(values.begin(), static_cast<int>(values.size()), type, element->typlen,
+                                           element->typbyval, element->typalign));
+}
+
 // Such a rule reports its own rows as ours, so counting would not notice.
 void refuse_replacing_rule(const Target &target, CmdType operation) {
     const RuleLock *rules = target.relation->rd_rules;
     for (int position = 0; rules && position < rules->numLocks; ++position) {
         const RewriteRule &rule = *rules->rules[position];
-        if (rule.event == operation && rule.isInstead && !rule.qual && rule.enabled != RULE_DISABLED)
+        if (rule.event == operation && rule.isInstead && !rule.qual && is_enabled(rule))
             raise_skipped(target.table, operation, "The table has a DO INSTEAD rule.");
     }
 }
@@ -37,8 +49,7 @@ public:
           step_(step),
           address_(static_cast<int>(step.assigned.size())),
           input_(describe_input()),
-          row_(table_.shape.new_row()),
-          sql_(step.operation == CMD_INSERT ? insert_sql() : change_sql()) {}
+          row_(table_.shape.new_row()) {}
 
     void write_all() {
         const size_t chunk_bytes = std::min<size_t>(budget::batch.bytes(), 2 * 1024 * 1024);
@@ -80,8 +91,37 @@ private:
                         step_.written ? psprintf(" RETURNING %s", stored_columns()) : "");
     }
 
-    // The array finds the rows. The join supplies their values, tells partitions apart, and drops a row that another
-    // transaction has replaced.
+    // $1 has the ctids. Each partition of $2 gets only its own, from its position in $3 to that in $4.
+    const char *ctid_condition() const {
+        if (step_.in_given_order)
+            return "true";
+        const char *partition = "[pg_catalog.array_position($2, t.tableoid)]";
+        return psprintf("t.ctid OPERATOR(pg_catalog.=) ANY ($1%s)",
+                        table_.partitioned ? psprintf("[$3%s:$4%s]", partition, partition) : "");
+    }
+
+    void pass_ctids(Statement &statement, const Array<Datum> &ctids, std::span<const PackedRow *const> rows) const {
+        statement.with(TIDARRAYOID, array_of(ctids, TIDOID));
+        if (!table_.partitioned)
+            return;
+        Array<Datum> partitions;
+        Array<Datum> firsts;
+        Array<Datum> lasts;
+        for (int position = 1; const PackedRow *row : rows) {
+            Assert(position == 1 || rows[position - 2]->tag <= row->tag);
+            const Datum partition = ObjectIdGetDatum(target_.partition_of(row->handle()));
+            if (partitions.empty() || partitions.back() != partition) {
+                partitions.push(partition);
+                firsts.push(Int32GetDatum(position));
+                lasts.push(0);
+            }
+            lasts.back() = Int32GetDatum(position++);
+        }
+        statement.with(OIDARRAYOID, array_of(partitions, OIDOID));
+        statement.with(INT4ARRAYOID, array_of(firsts, INT4OID)).with(INT4ARRAYOID, array_of(lasts, INT4OID));
+    }
+
+    // The ctids find the rows. The join supplies their values, and drops a row that another transaction has replaced.
     const char *change_sql() const {
         int position = 0;
         const auto assignment = [&](int column) {
@@ -91,9 +131,9 @@ private:
                                                             : psprintf("UPDATE %s AS t SET %s FROM", table_.sql_name(),
                                                                        join(step_.assigned, ", ", assignment));
         return psprintf(
-            "%s %s AS r WHERE t.ctid OPERATOR(pg_catalog.=) ANY ($1) AND t.ctid OPERATOR(pg_catalog.=) r.c%d "
+            "%s %s AS r WHERE %s AND t.ctid OPERATOR(pg_catalog.=) r.c%d "
             "AND t.tableoid OPERATOR(pg_catalog.=) r.c%d%s",
-            command, InputRows::name, address_, address_ + 1,
+            command, InputRows::name, ctid_condition(), address_, address_ + 1,
             step_.written ? psprintf(" RETURNING %s, r.c%d", stored_columns(), address_ + 2) : "");
     }
 
@@ -114,12 +154,17 @@ private:
             rows.push(&packed);
         }
 
-        Statement statement(sql_);
-        statement.reading(input_).planned_once(*table_.plans, inserting ? Route{} : Route{Route::by_ctid, table_.oid});
-        if (!inserting)
-            statement.with(TIDARRAYOID,
-                           PointerGetDatum(construct_array(ctids.begin(), static_cast<int>(ctids.size()), TIDOID,
-                                                           sizeof(ItemPointerData), false, TYPALIGN_SHORT)));
+        const Route by_ctid = {step_.in_given_order ? Route::by_ctid_in_order : Route::by_ctid, table_.oid};
+        Statement statement(inserting ? insert_sql() : change_sql());
+        statement.on(table_.oid, table_.shape)
+            .reading(input_)
+            .planned_once(*table_.plans, inserting ? Route{} : by_ctid);
+        if (step_.written)
+            statement.returning(table_.shape, table_.data_columns);
+        if (step_.written && !inserting)
+            statement.returning(INT4OID);
+        if (!inserting && !step_.in_given_order)
+            pass_ctids(statement, ctids, rows);
         size_t returned = 0;
         const uint64 written = statement.write([&](const Row &result) {
             row_.scatter(table_.data_columns, result, 0);
@@ -150,7 +195,6 @@ private:
     int address_;
     InputRows input_;
     Row row_;
-    const char *sql_;
     RowBlock chunk_;
     Scratch scratch_;
 };

@@ -1,5 +1,7 @@
 #include "store/target.h"
 
+#include "table/other_extensions.h"
+
 namespace mh {
 namespace {
 
@@ -18,6 +20,7 @@ void raise_concurrent_change(const Table &table, const char *what_happened) {
 
 void Target::open(Oid table, bool writing, Progress &progress, FunctionRef<void(Target &)> body) {
     LockRelationOid(table, writing ? RowExclusiveLock : AccessShareLock);
+    refuse_table_of_other_extension(table);
     // Without a unique index, another writer's insert of the same key would go unnoticed.
     if (writing && !registered_table(table).indexes.current_is_unique) {
         LockRelationOid(table, ShareRowExclusiveLock);
@@ -72,14 +75,12 @@ void Target::close() {
 }
 
 size_t Target::partition_number(Oid partition) {
-    const auto is_it = [&](const Partition &known) { return RelationGetRelid(known.relation) == partition; };
-    if (!partitions_.empty() && is_it(partitions_[last_located_]))
-        return last_located_;
-    last_located_ = std::find_if(partitions_.begin(), partitions_.end(), is_it) - partitions_.begin();
-    if (last_located_ < partitions_.size())
-        return last_located_;
+    const Numbered *place = std::ranges::lower_bound(numbers_, partition, {}, &Numbered::partition);
+    if (place != numbers_.end() && place->partition == partition)
+        return place->number;
 
-    if (last_located_ > 0xffff)
+    const size_t number = partitions_.size();
+    if (number > 0xffff)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("table \"%s\" has rows in more than 65536 partitions", table.name));
     if (get_rel_relkind(partition) != RELKIND_RELATION)
@@ -88,14 +89,17 @@ size_t Target::partition_number(Oid partition) {
         Relation opened = table_open(partition, AccessShareLock);
         partitions_.push({opened, nullptr, compat::partition_map(opened->rd_att, relation->rd_att)});
     });
-    return last_located_;
+    const auto before = place - numbers_.begin();
+    numbers_.push({partition, number});
+    std::rotate(numbers_.begin() + before, numbers_.end() - 1, numbers_.end());
+    return number;
 }
 
 void Target::read(Statement &statement, Columns columns, FunctionRef<void(const Row &, Handle, const Row &)> visit) {
     const Row row = table.shape.new_row();
     const int first = address_width();
     with_snapshot(snapshot, [&] {
-        statement.read([&](const Row &result) {
+        statement.on(table.oid, table.shape).read([&](const Row &result) {
             row.scatter(columns, result, first);
             visit(row, locate(handle_at(result.values[0]), DatumGetObjectId(result.values[first - 1])), result);
         });

@@ -55,6 +55,11 @@ public:
     bool sees_past_transaction = false;  // whether that snapshot is newer than the one that SQL would write with
 
 private:
+    struct Numbered {
+        Oid partition;
+        size_t number;
+    };
+
     Target(const Table &described, Progress &shown);
     void take_snapshot(bool writing);
     void close();
@@ -63,7 +68,7 @@ private:
 
     MemoryContext owner_ = CurrentMemoryContext;
     Array<Partition> partitions_;
-    size_t last_located_ = 0;
+    Array<Numbered> numbers_;  // in the order of the OIDs
     TupleTableSlot *last_loaded_ = nullptr;
     Row fetched_;
 };

@@ -1,6 +1,6 @@
 #include "store/heap/direct_writer.h"
 
-#include "query/fragments.h"
+#include "store/heap/gate.h"
 
 namespace mh {
 namespace {
@@ -15,7 +15,8 @@ Node *checked_null(const FormData_pg_attribute &column) {
                             column.atttypid, COERCION_IMPLICIT, COERCE_IMPLICIT_CAST, -1, false);
 }
 
-// Without COPY's ring of buffers: as after an INSERT, the new rows stay in the cache.
+// Without COPY's ring of buffers: as after an INSERT, the new rows stay in the cache. The strategy is only handed to
+// the buffer manager, to which null is the default one.
 BulkInsertState bulk_state() {
     BulkInsertState bulk = GetBulkInsertState();
     FreeAccessStrategy(std::exchange(bulk->strategy, nullptr));
@@ -49,18 +50,11 @@ void DirectWriter::turn_to(size_t partition) {
     result_ = result;
 }
 
-// All that this process may evaluate while it writes.
-List *DirectWriter::expressions_of_inserts(Columns provided) {
-    List *expressions = NIL;
-    for (const int column : target_.table.data_columns)
-        if (!contains(provided, column))
-            expressions = lappend(expressions, default_of(column).expression);
-    const TupleConstr *constraints = relation_->rd_att->constr;
-    for (int check = 0; constraints && check < constraints->num_check; ++check)
-        expressions = lappend(expressions, stringToNode(constraints->check[check].ccbin));
-    for (const IndexInfo *index : std::span(result_->ri_IndexRelationInfo, result_->ri_NumIndices))
-        expressions = list_concat(list_concat(expressions, index->ii_Expressions), index->ii_Predicate);
-    return expressions;
+void DirectWriter::expect_updates(Columns assigned) const {
+    for (IndexInfo *index : std::span(result_->ri_IndexRelationInfo, result_->ri_NumIndices)) {
+        index->ii_CheckedUnchanged = true;
+        index->ii_IndexUnchanged = keeps_its_keys(*index, assigned);
+    }
 }
 
 void DirectWriter::expect_inserts(int64 count, Columns provided) {
@@ -68,27 +62,22 @@ void DirectWriter::expect_inserts(int64 count, Columns provided) {
     if (static_cast<double>(count) <= rows_per_setup_cost * parallel_setup_cost ||
         max_parallel_maintenance_workers == 0 || !IsUnderPostmaster || IsolationIsSerializable())
         return;
-    // A volatile function could read the table through an index that lags behind.
-    List *expressions = expressions_of_inserts(provided);
-    if (contain_volatile_functions_not_nextval(reinterpret_cast<Node *>(expressions)))
-        return;
-    inserts_in_parallel_mode_ = is_parallel_safe(expressions);
+    inserts_in_parallel_mode_ = can_insert_in_parallel_mode(target_, provided);
 
     Array<Oid> indexes;
     Array<IndexInfo *> handed_over;
     for (int position = 0; position < std::min<int>(result_->ri_NumIndices, IndexEntries::most_indexes); ++position) {
         Relation index = result_->ri_IndexRelationDescs[position];
-        IndexInfo *info = result_->ri_IndexRelationInfo[position];
-        // Other unique indexes must see each row when it is written, as updates can change their columns.
-        if ((info->ii_Unique && RelationGetRelid(index) != target_.table.indexes.current) ||
-            !worker_can_maintain(index, *info))
+        if (!can_hand_over_index(target_, index))
             continue;
         indexes.push(RelationGetRelid(index));
-        handed_over.push(info);
+        handed_over.push(result_->ri_IndexRelationInfo[position]);
     }
     // Otherwise one worker would only work in our place.
     if (indexes.size() < (inserts_in_parallel_mode_ ? 1 : 2))
         return;
+    // The executor passes over such an index. These IndexInfos are ours alone, made by ExecOpenIndices. A deferred
+    // entry misleads nobody: its row is not committed before close(), and the gate admits no code that reads the table.
     for (IndexInfo *info : handed_over)
         info->ii_ReadyForInserts = false;
     workers_ = make<IndexWorkers>(relation_, indexes, budget::index_entries.bytes());
@@ -111,6 +100,7 @@ void DirectWriter::close() const {
 void DirectWriter::write(const WriteStep &step) {
     for (const Target::Partition &partition : target_.partitions())
         CheckCmdReplicaIdentity(partition.relation, step.operation);
+    Assert(step.operation == CMD_INSERT ? !target_.table.partitioned : !workers_ || !workers_->running());
     state_->es_output_cid = GetCurrentCommandId(true);
     if (step.operation == CMD_INSERT)
         insert_all(step);
@@ -137,9 +127,14 @@ void DirectWriter::update_all(const WriteStep &step) {
     TupleTableSlot *updated = slot(0);
     const Row row = {updated->tts_values, updated->tts_isnull};
     const int width = shape_.width();
+    const ResultRelInfo *prepared = nullptr;
+    if (workers_)
+        workers_->expect_updates(step.assigned);
     while (const PackedRow *packed = step.next())
         scratch_.use([&] {
             turn_to(partition_number_of(packed->handle()));
+            if (std::exchange(prepared, result_) != result_)
+                expect_updates(step.assigned);
             const Row &old = target_.fetch(packed->handle());
             std::copy_n(old.values, width, row.values);
             for (int column = 0; column < width; ++column)
@@ -151,29 +146,24 @@ void DirectWriter::update_all(const WriteStep &step) {
             bool moved = false;
             check(compat::update_row(result_, &ctid, updated, state_, moved));
             if (moved && workers_)
-                workers_->add(updated, state_);
+                workers_->add(updated, state_, CMD_UPDATE);
             finish(step, *packed, updated);
         });
 }
 
 void DirectWriter::insert_all(const WriteStep &step) {
-    size_t batch_bytes = size_t{64} * 1024;
+    constexpr size_t batch_bytes = size_t{64} * 1024;
     defaulted_.clear();
-    for (const int column : target_.table.data_columns) {
-        if (contains(step.assigned, column) || !default_of(column).value)
-            continue;
-        defaulted_.push(column);
-        // It must then find the rows before its own.
-        if (contain_volatile_functions_not_nextval(defaults_[column].expression))
-            batch_bytes = 0;
-    }
+    for (const int column : target_.table.data_columns)
+        if (!contains(step.assigned, column) && default_of(column))
+            defaulted_.push(column);
     if (workers_ && inserts_in_parallel_mode_)
         workers_->start();
     while (const PackedRow *packed = step.next()) {
         batch_.add(*packed);
         if (batch_.size() < batch_bytes)
             continue;
-        if (!bulk_ && batch_bytes > 0)
+        if (!bulk_)
             bulk_ = in_context(state_->es_query_cxt, bulk_state);
         insert_batch(step);
     }
@@ -199,25 +189,24 @@ void DirectWriter::insert_batch(const WriteStep &step) {
         for (const PackedRow &packed : batch_) {
             compat::insert_index_entries(result_, slots_[number], state_);
             if (workers_)
-                workers_->add(slots_[number], state_);
+                workers_->add(slots_[number], state_, CMD_INSERT);
             finish(step, packed, slots_[number++]);
         }
     });
     batch_.clear();
 }
 
-const DirectWriter::Default &DirectWriter::default_of(int column) {
+ExprState *DirectWriter::default_of(int column) {
     Default &found = defaults_[column];
     if (std::exchange(found.prepared, true))
-        return found;
+        return found.value;
     in_context(state_->es_query_cxt, [&] {
         Node *value = build_column_default(relation_, column + 1);
         if (!value)
             value = checked_null(shape_[column]);
-        found.expression = value;
         found.value = value ? ExecPrepareExpr(reinterpret_cast<Expr *>(value), state_) : nullptr;
     });
-    return found;
+    return found.value;
 }
 
 TupleTableSlot *DirectWriter::slot(size_t number) {
@@ -228,7 +217,9 @@ TupleTableSlot *DirectWriter::slot(size_t number) {
     return slots_[number];
 }
 
-// Makes a tuple of the slot's values and checks it. The values stay, so that nobody has to take it apart again.
+// Makes a tuple of the slot's values and checks it. The values stay, so that nobody has to take it apart again:
+// with tts_nvalid at the full width, nothing reads the slot's offset. Storing the tuple may toast a copy of it, but the
+// values that we hold are equal to those, and an index detoasts what it is given.
 void DirectWriter::form(TupleTableSlot *filled) const {
     ExecStoreHeapTuple(heap_form_tuple(relation_->rd_att, filled->tts_values, filled->tts_isnull), filled, true);
     filled->tts_nvalid = static_cast<AttrNumber>(relation_->rd_att->natts);
@@ -245,7 +236,8 @@ void DirectWriter::finish(const WriteStep &step, const PackedRow &packed, TupleT
     count_written();
 }
 
-// The WAL writer wakes too seldom to keep up by itself, and this backend would write the log in its place.
+// The WAL writer wakes too seldom to keep up by itself, and this backend would write the log in its place. The call is
+// that of an asynchronous commit, and only asks for the log to be written up to a record that is complete.
 void DirectWriter::count_written() {
     constexpr XLogRecPtr worth_a_write = XLogRecPtr{1024} * 1024;
     target_.progress.count_written();

@@ -12,7 +12,8 @@ public:
     explicit DirectWriter(Target &target);
 
     // Before the first step, if no other will follow the inserts. They all assign `provided`. If they are many,
-    // parallel workers then take over some indexes, and the caller may be in parallel mode until close().
+    // parallel workers then take over some indexes, and the caller may be in parallel mode until close(). It may
+    // handle the table's values there, but evaluate no default and run no statement.
     void expect_inserts(int64 count, Columns provided);
 
     void write(const WriteStep &step);
@@ -21,17 +22,16 @@ public:
 private:
     struct Default {
         bool prepared;
-        Node *expression;
         ExprState *value;  // null for NULL
     };
 
     void turn_to(size_t partition);
-    List *expressions_of_inserts(Columns provided);
+    void expect_updates(Columns assigned) const;
     void delete_all(const WriteStep &step);
     void update_all(const WriteStep &step);
     void insert_all(const WriteStep &step);
     void insert_batch(const WriteStep &step);
-    const Default &default_of(int column);
+    ExprState *default_of(int column);
     TupleTableSlot *slot(size_t number);
     void form(TupleTableSlot *filled) const;
     void finish(const WriteStep &step, const PackedRow &packed, TupleTableSlot *stored);

@@ -1,15 +1,13 @@
 #include "store/heap/index_entries.h"
 
+#include "query/fragments.h"
+
 namespace mh {
 
-bool worker_can_maintain(Relation index, const IndexInfo &info) {
-    const FormData_pg_index &form = *index->rd_index;
-    if (index->rd_rel->relam != BTREE_AM_OID || !form.indisvalid || form.indisexclusion || info.ii_Expressions)
-        return false;
-    for (AttrNumber column = 1; column <= form.indnkeyatts; ++column)
-        if (func_parallel(index_getprocid(index, column, BTORDER_PROC)) != PROPARALLEL_SAFE)
-            return false;
-    return true;
+bool keeps_its_keys(const IndexInfo &index, Columns assigned) {
+    const auto is_assigned = [&](AttrNumber number) { return contains(assigned, number - 1); };
+    return std::ranges::none_of(std::span(index.ii_IndexAttrNumbers, index.ii_NumIndexKeyAttrs), is_assigned) &&
+           !reads_any(index.ii_Expressions, assigned);
 }
 
 IndexEntries::IndexEntries(Relation table, std::span<const Oid> indexes)
@@ -25,6 +23,7 @@ Array<IndexEntries::Index> IndexEntries::open(std::span<const Oid> indexes) {
     for (const Oid oid : indexes) {
         Relation relation = index_open(oid, RowExclusiveLock);
         IndexInfo *info = BuildIndexInfo(relation);
+        Assert(relation->rd_rel->relam == BTREE_AM_OID && !info->ii_Expressions);
         Array<int> columns;
         for (const AttrNumber number : std::span(info->ii_IndexAttrNumbers, info->ii_NumIndexAttrs))
             columns.push(number - 1);
@@ -51,19 +50,28 @@ uint64 IndexEntries::indexes_taking(TupleTableSlot *row, EState *state) const {
     return bits;
 }
 
+uint64 IndexEntries::indexes_unchanged_by(Columns assigned) const {
+    uint64 bits = 0;
+    for (size_t position = 0; position < indexes_.size(); ++position)
+        bits |= uint64{keeps_its_keys(*indexes_[position].info, assigned)} << position;
+    return bits;
+}
+
 void IndexEntries::insert(PackedRows rows, uint64 among) const {
     for (size_t position = 0; position < indexes_.size(); ++position) {
         const Index &index = indexes_[position];
         const IndexUniqueCheck check = index.info->ii_Unique ? UNIQUE_CHECK_YES : UNIQUE_CHECK_NO;
         for (const PackedRow &packed : rows) {
-            if (!(packed.trailer<uint64>()[0] & among & (uint64{1} << position)))
+            const Bits &bits = packed.trailer<Bits>()[0];
+            if (!((bits.taking & among) >> position & 1))
                 continue;
             CHECK_FOR_INTERRUPTS();
             codec_.unpack(packed, row_);
             entry_.gather(index.columns, row_);
             ItemPointerData ctid = ctid_of(packed.handle());
             scratch_.use([&] {
-                index_insert(index.relation, entry_.values, entry_.nulls, &ctid, table_, check, false, index.info);
+                index_insert(index.relation, entry_.values, entry_.nulls, &ctid, table_, check,
+                             bits.unchanged >> position & 1, index.info);
             });
         }
     }

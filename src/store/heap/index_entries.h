@@ -6,20 +6,26 @@
 
 namespace mh {
 
-// Whether a parallel worker would make the same entry as this process.
-bool worker_can_maintain(Relation index, const IndexInfo &info);
+// The hint that SQL gives an index for an update. A btree then clears out old versions before it splits a page.
+bool keeps_its_keys(const IndexInfo &index, Columns assigned);
 
-// A packed row has the columns of all these indexes, its Handle as its tag, and in its trailer a bit for each index
-// that takes it.
+// A packed row has the columns of all these indexes, its Handle as its tag, and its Bits as its trailer.
 class IndexEntries {
 public:
     static constexpr size_t most_indexes = 64;
+
+    // One for each index.
+    struct Bits {
+        uint64 taking;
+        uint64 unchanged;
+    };
 
     IndexEntries(Relation table, std::span<const Oid> indexes);
 
     const RowCodec &codec() const { return codec_; }
     // For a row that was just written.
     uint64 indexes_taking(TupleTableSlot *row, EState *state) const;
+    uint64 indexes_unchanged_by(Columns assigned) const;
     // Into the indexes that have their bit in `among`.
     void insert(PackedRows rows, uint64 among) const;
     void close() const;

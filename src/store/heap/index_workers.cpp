@@ -25,10 +25,10 @@ Channel *channels_of(shm_toc *contents) {
 IndexWorkers::IndexWorkers(Relation table, std::span<const Oid> indexes, size_t memory_limit)
     : table_(table), indexes_(indexes), entries_(table, indexes), waiting_(memory_limit) {}
 
-void IndexWorkers::add(TupleTableSlot *row, EState *state) {
+void IndexWorkers::add(TupleTableSlot *row, EState *state, CmdType operation) {
     constexpr size_t message_bytes = size_t{28} * 1024;
     const uint64 tag = tag_at(PointerGetDatum(&row->tts_tid));
-    const uint64 indexes = entries_.indexes_taking(row, state);
+    const IndexEntries::Bits indexes = {entries_.indexes_taking(row, state), operation == CMD_UPDATE ? unchanged_ : 0};
     if (!running()) {
         waiting_.add(entries_.codec(), row_of(row), tag, {}, bytes_of(indexes));
         return;
@@ -129,6 +129,9 @@ void maintain_indexes(dsm_segment *segment, shm_toc *contents) {
         return PackedRows{static_cast<char *>(data), size};
     };
 
+    // A worker shares the leader's locks and transaction id, so a unique check treats the leader's rows as its own.
+    // Page and extension locks do conflict within a lock group, and a btree insert takes no transaction id or command
+    // id.
     InstrStartParallelQuery();
     Relation table = table_open(channel.table, RowExclusiveLock);
     const IndexEntries entries(table, {channel.indexes.data(), channel.index_count});

@@ -11,8 +11,9 @@ class IndexWorkers {
 public:
     IndexWorkers(Relation table, std::span<const Oid> indexes, size_t memory_limit);
 
+    void expect_updates(Columns assigned) { unchanged_ = entries_.indexes_unchanged_by(assigned); }
     // `row` was just written, and has all its values.
-    void add(TupleTableSlot *row, EState *state);
+    void add(TupleTableSlot *row, EState *state, CmdType operation);
     // Enters parallel mode, if any worker is to be had.
     void start();
     bool running() const { return parallel_ != nullptr; }
@@ -30,6 +31,7 @@ private:
     IndexEntries entries_;
     RowSpool waiting_;
     RowBlock recent_;
+    uint64 unchanged_ = 0;
     bool started_ = false;
     ParallelContext *parallel_ = nullptr;
     Array<shm_mq_handle *> queues_;

@@ -1,0 +1,11 @@
+// Tables whose rows another extension keeps somewhere else.
+#pragma once
+
+#include "base/backend.h"
+
+namespace mh {
+
+// Fails for a Citus table, and for a TimescaleDB hypertable or chunk. The caller holds a lock on the table.
+void refuse_table_of_other_extension(Oid table);
+
+}  // namespace mh
