@@ -17,7 +17,7 @@ endforeach()
 if(NOT EXISTS ${pg_includedir-server}/postgres.h)
     message(FATAL_ERROR "${PG_CONFIG} leads to no server headers: install them, or set PG_CONFIG")
 endif()
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(merge_history MODULE ${sources})
@@ -25,7 +25,8 @@ set_target_properties(merge_history PROPERTIES
     PREFIX "" CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(merge_history PRIVATE src)
-target_include_directories(merge_history SYSTEM PRIVATE ${pg_includedir-server} ${pg_includedir} ${XXHASH_INCLUDE_DIR})
+target_include_directories(merge_history SYSTEM PRIVATE ${pg_includedir-server} ${pg_includedir})
+target_link_libraries(merge_history PRIVATE OpenSSL::Crypto)
 # The backend's inline functions assume -fwrapv and -fno-strict-aliasing, which PGXS would supply.
 target_compile_options(merge_history PRIVATE
     -fno-exceptions -fno-rtti -fwrapv -fno-strict-aliasing -Wall -Wextra -idirafter${PROJECT_SOURCE_DIR}/compat)

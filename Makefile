@@ -23,6 +23,7 @@ LTO = -flto=auto
 # ereport(ERROR) is a longjmp, so nothing may rely on unwinding.
 override PG_CXXFLAGS := -std=c++20 -fno-exceptions -fno-rtti -fvisibility=hidden -fvisibility-inlines-hidden \
 	$(LTO) $(PG_CXXFLAGS)
+SHLIB_LINK = -lcrypto
 EXTRA_CLEAN = $(OBJS:.o=.d)
 
 # JIT bitcode would need a matching clang, and no function here gains from being inlined into a query.

@@ -10,16 +10,16 @@ Array<int> columns_of(std::span<const PackedColumn> packed) {
     return columns;
 }
 
+}  // namespace
+
 RowCodec codec_for(const Shape &shape, std::span<const PackedColumn> columns) {
     const Array<PackedColumn> by_position(columns);
-    std::ranges::sort(by_position, {}, &PackedColumn::position);
+    std::ranges::sort(by_position, {}, &PackedColumn::place);
     RowCodec codec(shape, columns_of(columns), Toast::keep, columns_of(by_position));
     for (size_t place = 0; place < by_position.size(); ++place)
         codec.set_toast(place, by_position[place].toast);
     return codec;
 }
-
-}  // namespace
 
 Packer::Packer(const Shape &shape, TupleDesc input, const Packing &packing, AddressReader tag_at)
     : packing_(packing),

@@ -6,6 +6,9 @@
 
 namespace mh {
 
+// It lays the values out in the statement's order, so that a stored tuple can be copied whole.
+RowCodec codec_for(const Shape &shape, std::span<const PackedColumn> columns);
+
 class Packer {
 public:
     // Several blocks must fit into a worker's queue, which has 64 kB.
@@ -18,7 +21,6 @@ public:
     Packer(const Shape &shape, TupleDesc input, const Packing &packing, AddressReader tag_at = nullptr);
 
     const Packing &packing() const { return packing_; }
-    // It lays the values out in the statement's order, so that a stored tuple can be copied whole.
     const RowCodec &codec() const { return codec_; }
     bool is_parallel_safe() const { return converter_.is_parallel_safe(); }
 

@@ -13,6 +13,8 @@ struct PackedColumn {
     int position;  // in the statement's rows
     Toast toast;
     bool compared = true;  // whether a difference in it can be a change
+
+    std::pair<int, int> place() const { return {position, column}; }
 };
 
 // Where the statement's rows have the boolean that sets each mark.
@@ -25,6 +27,17 @@ struct MarkPositions {
 
     std::array<int, static_cast<size_t>(Mark::count)> of;
 };
+
+inline Array<PackedColumn> only_compared(std::span<const PackedColumn> columns) {
+    Array<PackedColumn> compared;
+    for (const PackedColumn &packed : columns)
+        if (packed.compared)
+            compared.push(packed);
+    return compared;
+}
+
+// What parallel workers send of each row, beside its header and trailer.
+enum class Sent : uint8 { values, values_and_fingerprint, fingerprint };
 
 struct PackingRule {
     Oid table = InvalidOid;
@@ -45,6 +58,8 @@ struct PackingRule {
     // For stored rows: the address goes into the tag, and the partition's OID into the trailer.
     int ctid_position = no_column;
     int tableoid_position = no_column;
+
+    Sent sent = Sent::values;
 };
 
 struct Packing {

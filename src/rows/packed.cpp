@@ -57,6 +57,13 @@ void RowBlock::restart_after(size_t bytes) {
     size_ = bytes;
 }
 
+void RowBlock::end_with(size_t offset, Bytes bytes) {
+    Assert(offset <= size_);
+    size_ = offset;
+    memcpy(room(bytes.size()), bytes.data(), bytes.size());
+    size_ += bytes.size();
+}
+
 void RowBlock::grow(size_t needed) {
     capacity_ = std::max<size_t>({1024, needed, capacity_ * 2});
     data_ = static_cast<char *>(data_ ? repalloc_huge(data_, capacity_) : MemoryContextAllocHuge(owner_, capacity_));

@@ -57,6 +57,8 @@ struct PackedRow {
     ColumnSet skips() const { return marks.has(Mark::has_skips) ? ColumnSet{trailer<uint64>()} : ColumnSet{}; }
 };
 
+using Fingerprint = std::array<uint64, 2>;
+
 // A view of packed rows that lie one after another.
 struct PackedRows {
     struct Iterator {
@@ -71,6 +73,7 @@ struct PackedRows {
 
     char *data;
     size_t size;
+    const Fingerprint *fingerprints = nullptr;  // one for each row, if they were taken on the way
 };
 
 // Their owner. Adding a row may move the others.
@@ -90,6 +93,8 @@ public:
     void clear() { size_ = count_ = 0; }
     // Clears it, and leaves the first `bytes` to the caller.
     void restart_after(size_t bytes);
+    // Puts `bytes` in place of all from `offset` on. It is then no longer a run of rows.
+    void end_with(size_t offset, Bytes bytes);
     void release();
 
 private:

@@ -72,7 +72,7 @@ Array<PackedColumn> Candidates::columns_to_scan(bool for_filter) const {
             columns.push({column, static_cast<int>(columns.size()), Toast::keep});
         return columns;
     }
-    columns.append(comparison_.source_packing.columns);
+    columns = only_compared(comparison_.source_packing.columns);
     for (PackedColumn &packed : columns)
         packed.toast = Toast::expand;
     const Row row = table_.shape.new_row();
@@ -91,7 +91,11 @@ void Candidates::scan_stored(const char *condition, const char *scope) {
     Target &target = target_;
     target.progress.enter(Phase::scanning);
     target.progress.scanned = stored_is_complete;
-    Filter *filter = table_.hashes_keys && can_fetch_directly(target) ? make<Filter>(budget::filter.bytes()) : nullptr;
+    Filter *filter =
+        table_.hashes_keys && can_fetch_directly(target)
+            ? make<Filter>(Fingerprinter(table_.shape, comparison_.source_packing.columns, comparison_.source_codec),
+                           budget::filter.bytes())
+            : nullptr;
     if (comparison_.finds_missing && comparison_.never_missing)
         scope = psprintf("%s AND (%s) IS NOT TRUE", scope ? scope : "true", comparison_.never_missing);
     Array<Marking> markings;
@@ -101,15 +105,19 @@ void Candidates::scan_stored(const char *condition, const char *scope) {
         markings.push({Mark::must_compare, comparison_.must_compare});
     const bool all_in_scope = comparison_.finds_missing && !scope;
     int64 rows = 0;
-    scan_packed(target, columns_to_scan(filter != nullptr), condition, markings, comparison_.params,
-                [&](PackedRows block) {
-                    for (PackedRow &row : block) {
-                        row.marks.set(Mark::in_scope, all_in_scope);
-                        rows_in_scope += row.marks.has(Mark::in_scope);
-                        ++rows;
-                        filter ? filter->remember(row) : stored.add(row);
-                    }
-                });
+    const auto keep = [&](PackedRows block) {
+        for (PackedRow &row : block) {
+            row.marks.set(Mark::in_scope, all_in_scope);
+            rows_in_scope += row.marks.has(Mark::in_scope);
+            ++rows;
+            if (!filter)
+                stored.add(row);
+        }
+        if (filter)
+            filter->remember(block);
+    };
+    scan_packed(target, columns_to_scan(filter != nullptr), condition, markings, comparison_.params, keep,
+                filter ? Sent::fingerprint : Sent::values);
     target.progress.rows_scanned = rows;
 
     if (filter && rows > 0) {

@@ -4,7 +4,8 @@
 
 #include "read/packing.h"
 #include "rows/sort.h"
-#include "store/filter.h"
+#include "store/heap/filter.h"
+#include "store/target.h"
 
 namespace mh {
 

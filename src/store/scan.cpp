@@ -8,7 +8,7 @@ Array<int> close_up(std::span<PackedColumn> columns) {
     Array<PackedColumn *> by_position;
     for (PackedColumn &packed : columns)
         by_position.push(&packed);
-    std::ranges::sort(by_position, {}, &PackedColumn::position);
+    std::ranges::sort(by_position, {}, &PackedColumn::place);
     Array<int> selected;
     for (PackedColumn *packed : by_position) {
         packed->position = static_cast<int>(selected.size());
@@ -20,13 +20,15 @@ Array<int> close_up(std::span<PackedColumn> columns) {
 }  // namespace
 
 void scan_packed(Target &target, std::span<const PackedColumn> columns, const char *condition,
-                 std::span<const Marking> markings, std::span<const NullableDatum> params, BlockHandler handle) {
+                 std::span<const Marking> markings, std::span<const NullableDatum> params, BlockHandler handle,
+                 Sent sent) {
     const Table &table = target.table;
     const int width = static_cast<int>(columns.size());
     Packing packing = {{.table = table.oid,
                         .key_width = table.key.columns().size(),
                         .ctid_position = width,
-                        .tableoid_position = table.partitioned ? width + 1 : no_column},
+                        .tableoid_position = table.partitioned ? width + 1 : no_column,
+                        .sent = sent},
                        Array<PackedColumn>(columns)};
     int position = width + target.address_width();
     const char *marks = join(markings, "", [&](const Marking &marking) {

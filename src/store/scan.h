@@ -15,6 +15,7 @@ struct Marking {
 // Of the rows that meet `condition`. `columns` start with the key; of their positions only the order counts. Each row
 // comes with its handle as its tag.
 void scan_packed(Target &target, std::span<const PackedColumn> columns, const char *condition,
-                 std::span<const Marking> markings, std::span<const NullableDatum> params, BlockHandler handle);
+                 std::span<const Marking> markings, std::span<const NullableDatum> params, BlockHandler handle,
+                 Sent sent = Sent::values);
 
 }  // namespace mh

@@ -68,7 +68,8 @@ Packing source_packing(const Table &table, const Source &source, const ColumnPla
 
                     .required_order = table.registration.event_time ? order_width : size_t{table.has_order()},
                     .identifying_width = table.key.columns().size() + order_width,
-                    .skip_nulls = skip_nulls};
+                    .skip_nulls = skip_nulls,
+                    .sent = table.registration.event_time ? Sent::values : Sent::values_and_fingerprint};
     packing.rule.marks[Mark::is_delete] = source.delete_when_position();
     for (const int column : plan.key_first)
         packing.columns.push({column, plan.position_in_source[column], Toast::fetch});

@@ -1,15 +1,21 @@
 #include "store/heap/packing_node.h"
 
 #include "store/address.h"
+#include "store/heap/fingerprints.h"
 #include "store/heap/leading_scan.h"
 
 namespace mh {
 namespace {
 
 constexpr const char *node_name = "merge_history packing";
-// A block travels as a bytea. With so much before its rows it never gets a short header, which would misalign them.
-constexpr size_t block_header = 128;
-constexpr size_t from_worker_byte = VARHDRSZ;
+// A block travels as a bytea: a header, the rows, and perhaps their fingerprints. With a header this long it never
+// gets a short length word, which would misalign them.
+struct BlockHeader {
+    uint32 length_word;
+    bool from_worker;
+    size_t rows_size;
+    std::array<char, 112> unused;
+};
 
 template <typename T>
 Const *bytes_constant(std::span<const T> items) {
@@ -28,6 +34,7 @@ std::span<const T> read_constant(List *constants, int position) {
 struct PackingState {
     CustomScanState base;
     Packer *packer;
+    Fingerprinter *fingerprinter;
     LeadingScan *leading_scan;
     bool started;
     bool exhausted;
@@ -38,8 +45,32 @@ void begin(CustomScanState *node, EState *executor, int flags) {
     PlanState *input = outerPlanState(node) = ExecInitNode(outerPlan(plan), executor, flags);
     const Packing packing = {read_constant<PackingRule>(plan->custom_private, 0)[0],
                              Array<PackedColumn>(read_constant<PackedColumn>(plan->custom_private, 1))};
-    reinterpret_cast<PackingState *>(node)->packer =
-        make<Packer>(*make<Shape>(shape_of(packing.rule.table)), ExecGetResultType(input), packing, tag_at);
+    auto &state = *reinterpret_cast<PackingState *>(node);
+    const Shape &shape = *make<Shape>(shape_of(packing.rule.table));
+    state.packer = make<Packer>(shape, ExecGetResultType(input), packing, tag_at);
+    if (packing.rule.sent != Sent::values && IsParallelWorker())
+        state.fingerprinter = make<Fingerprinter>(shape, packing.columns, state.packer->codec());
+}
+
+// Not through the plan, which can be printed.
+void share_key(CustomScanState *, ParallelContext *, void *shared) { new (shared) Fingerprint(fingerprint_key()); }
+void adopt_key(CustomScanState *, shm_toc *, void *shared) {
+    adopt_fingerprint_key(*static_cast<Fingerprint *>(shared));
+}
+
+// Leaves each row its header and its trailer. Returns their size.
+size_t strip(PackedRows rows) {
+    char *out = rows.data;
+    for (auto next = rows.begin(); next != rows.end();) {
+        PackedRow header = *next;
+        const std::span<const char> trailer = (*next).trailer<const char>();
+        ++next;
+        header.bytes = static_cast<uint32>(sizeof(PackedRow) + trailer.size());
+        memcpy(out, &header, sizeof(header));
+        std::ranges::copy(trailer, out + sizeof(header));
+        out += header.bytes;
+    }
+    return out - rows.data;
 }
 
 void fill_block(PackingState &state) {
@@ -66,14 +97,23 @@ TupleTableSlot *next_block(CustomScanState *node) {
     auto &state = *reinterpret_cast<PackingState *>(node);
     RowBlock &block = state.packer->block;
     TupleTableSlot *result = ExecClearTuple(node->ss.ss_ScanTupleSlot);
-    block.restart_after(block_header);
+    block.restart_after(sizeof(BlockHeader));
     if (!state.exhausted)
         state.packer->explaining_errors([&] { fill_block(state); });
     if (block.count() == 0)
         return result;
-    SET_VARSIZE(block.rows().data, block.size());
-    block.rows().data[from_worker_byte] = IsParallelWorker();
-    result->tts_values[0] = PointerGetDatum(block.rows().data);
+    PackedRows rows = {block.rows().data + sizeof(BlockHeader), block.size() - sizeof(BlockHeader)};
+    if (state.fingerprinter) {
+        const std::span fingerprints(state.fingerprinter->with_fingerprints(rows).fingerprints, block.count());
+        if (state.packer->packing().rule.sent == Sent::fingerprint)
+            rows.size = strip(rows);
+        block.end_with(sizeof(BlockHeader) + rows.size, std::as_bytes(fingerprints));
+    }
+    auto *header = reinterpret_cast<BlockHeader *>(block.rows().data);
+    SET_VARSIZE(header, block.size());
+    header->from_worker = IsParallelWorker();
+    header->rows_size = rows.size;
+    result->tts_values[0] = PointerGetDatum(header);
     result->tts_isnull[0] = false;
     return ExecStoreVirtualTuple(result);
 }
@@ -84,6 +124,9 @@ Node *create_state(CustomScan *) {
         filled.CustomName = node_name;
         filled.BeginCustomScan = begin;
         filled.ExecCustomScan = next_block;
+        filled.EstimateDSMCustomScan = [](CustomScanState *, ParallelContext *) { return sizeof(Fingerprint); };
+        filled.InitializeDSMCustomScan = share_key;
+        filled.InitializeWorkerCustomScan = adopt_key;
         filled.EndCustomScan = [](CustomScanState *node) { ExecEndNode(outerPlanState(node)); };
         filled.ReScanCustomScan = [](CustomScanState *) { elog(ERROR, "%s cannot be rescanned", node_name); };
         return filled;
@@ -114,6 +157,10 @@ bool only_gathers(const Plan &gather) {
     return true;
 }
 
+BlockHeader *header_of(TupleTableSlot *slot) {
+    return reinterpret_cast<BlockHeader *>(DatumGetPointer(row_of(slot).values[0]));
+}
+
 List *one_column(void *value) { return lappend(NIL, makeTargetEntry(static_cast<Expr *>(value), 1, nullptr, false)); }
 
 }  // namespace
@@ -130,10 +177,12 @@ bool insert_packing_node(PlannedStmt &plan, const Packing &packing) {
     int &workers = castNode(Gather, gather)->num_workers;
     workers = std::min(workers, std::max(spare_cores(), 1));
 
+    // The plan is finished, so the node is built as set_plan_references would leave it. The Gather sends the workers
+    // whatever is below it, and the receiver of the rows takes their type from the plan, not from the query.
     CustomScan *node = makeNode(CustomScan);
     Plan &common = node->scan.plan;
     outerPlan(&common) = std::exchange(outerPlan(gather), &common);
-    common.parallel_safe = true;
+    common.parallel_safe = common.parallel_aware = true;
     common.plan_node_id = gather->plan_node_id;  // it need only differ from the others that workers run
     common.targetlist = one_column(makeVar(INDEX_VAR, 1, BYTEAOID, -1, InvalidOid, 0));
     gather->targetlist = one_column(makeVar(OUTER_VAR, 1, BYTEAOID, -1, InvalidOid, 0));
@@ -144,14 +193,18 @@ bool insert_packing_node(PlannedStmt &plan, const Packing &packing) {
     return true;
 }
 
-bool is_from_worker(TupleTableSlot *slot) { return DatumGetPointer(row_of(slot).values[0])[from_worker_byte]; }
+bool is_from_worker(TupleTableSlot *slot) { return header_of(slot)->from_worker; }
 
 PackedRows packed_rows_of(TupleTableSlot *slot) {
-    char *block = DatumGetPointer(row_of(slot).values[0]);
+    BlockHeader *header = header_of(slot);
+    Assert(reinterpret_cast<uintptr_t>(header) % alignof(PackedRow) == 0 && VARATT_IS_4B_U(header));
+    char *block = reinterpret_cast<char *>(header);
     // It may be in another core's cache, and walking from row to row would wait for each in turn.
-    for (size_t line = 0; line < std::min<size_t>(VARSIZE(block), Packer::block_bytes); line += 64)
+    for (size_t line = 0; line < std::min<size_t>(VARSIZE(block), 2 * Packer::block_bytes); line += 64)
         __builtin_prefetch(block + line, 1);
-    return {block + block_header, VARSIZE(block) - block_header};
+    const size_t rows_end = sizeof(BlockHeader) + header->rows_size;
+    return {block + sizeof(BlockHeader), header->rows_size,
+            VARSIZE(block) > rows_end ? reinterpret_cast<Fingerprint *>(block + rows_end) : nullptr};
 }
 
 }  // namespace mh

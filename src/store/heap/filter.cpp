@@ -1,47 +1,34 @@
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-#include "store/filter.h"
+#include "store/heap/filter.h"
 
 namespace mh {
 namespace {
 
 constexpr size_t slots_per_two_entries = 3;
 
-// Random for each process and never shown, so that nobody can craft a change with the old row's fingerprint.
-std::array<uint8, XXH3_SECRET_DEFAULT_SIZE> secret;
-
-void draw_secret() {
-    static int drawn_by = 0;
-    if (drawn_by == MyProcPid)
-        return;
-    if (!pg_strong_random(secret.data(), secret.size()))
-        ereport(ERROR, errcode(ERRCODE_INTERNAL_ERROR), errmsg("could not generate random values"));
-    drawn_by = MyProcPid;
-}
-
 }  // namespace
 
-Filter::Filter(size_t memory_limit)
-    : most_entries_(
-          std::min<size_t>(memory_limit / (sizeof(Entry) + sizeof(Slot) * slots_per_two_entries / 2), PG_INT32_MAX)) {
-    draw_secret();
-}
+Filter::Filter(Fingerprinter of_source, size_t memory_limit)
+    : of_source_(std::move(of_source)),
+      most_entries_(
+          std::min<size_t>(memory_limit / (sizeof(Entry) + sizeof(Slot) * slots_per_two_entries / 2), PG_INT32_MAX)) {}
 
-Filter::Fingerprint Filter::fingerprint(const PackedRow &row) {
-    const XXH128_hash_t hash = XXH3_128bits_withSecret(row.content(), row.content_size(), secret.data(), secret.size());
-    return {hash.low64, hash.high64};
-}
-
-void Filter::remember(const PackedRow &row) {
+void Filter::make_room() {
     if (entries_.size() == most_entries_) {
         overflow_.write(entries_.begin(), entries_.size() * sizeof(Entry));
         overflowed_ += entries_.size();
         entries_.clear();
-    } else if (entries_.size() == entries_.capacity()) {
+    } else {
         entries_.reserve(std::min(most_entries_, std::max<size_t>(64, entries_.size() * 2)));
     }
-    entries_.push({fingerprint(row), row.handle(), row.key_hash, row.marks, false});
+}
+
+void Filter::remember(PackedRows rows) {
+    const Fingerprint *fingerprint = of_stored_.with_fingerprints(rows).fingerprints;
+    for (const PackedRow &row : rows) {
+        if (entries_.size() == entries_.capacity())
+            make_room();
+        entries_.push({*fingerprint++, row.handle(), row.key_hash, row.marks, false});
+    }
 }
 
 void Filter::seal() {
@@ -105,16 +92,18 @@ void Filter::build_slots() {
 }
 
 void Filter::sift(PackedRows rows, SourceCandidate pass) {
-    std::array<const PackedRow *, batch_size> batch;
+    const Fingerprint *next_fingerprint = of_source_.with_fingerprints(rows).fingerprints;
+    std::array<Probe, batch_size> batch;
     size_t count = 0;
     for (const PackedRow &row : rows) {
+        const Fingerprint *fingerprint = next_fingerprint++;
         const size_t part = parts_.empty() ? 0 : row.key_hash % parts_.size();
         if (part != part_in_memory_) {
             parts_[part]->rows.add(row);
             continue;
         }
         __builtin_prefetch(home_of(row.key_hash));
-        batch[count++] = &row;
+        batch[count++] = {&row, fingerprint};
         if (count == batch_size)
             probe({batch.data(), std::exchange(count, 0)}, pass);
     }
@@ -123,27 +112,25 @@ void Filter::sift(PackedRows rows, SourceCandidate pass) {
 
 // Only the first source row of a key hash can be set aside, so the exact comparison sees each duplicate, and knows
 // which came first.
-void Filter::probe(std::span<const PackedRow *const> rows, SourceCandidate pass) {
+void Filter::probe(std::span<const Probe> probes, SourceCandidate pass) {
     std::array<Entry *, batch_size> entries;
-    std::array<Fingerprint, batch_size> fingerprints;
-    for (size_t index = 0; index < rows.size(); ++index) {
-        const uint32 number = slot_for(rows[index]->key_hash)->entry;
+    for (size_t index = 0; index < probes.size(); ++index) {
+        const uint32 number = slot_for(probes[index].row->key_hash)->entry;
         entries[index] = number == 0 ? nullptr : &entries_[number - 1];
     }
-    for (size_t index = 0; index < rows.size(); ++index)
+    for (size_t index = 0; index < probes.size(); ++index)
         __builtin_prefetch(entries[index], 1);
-    for (size_t index = 0; index < rows.size(); ++index)
-        fingerprints[index] = fingerprint(*rows[index]);
-    for (size_t index = 0; index < rows.size(); ++index) {
+    for (size_t index = 0; index < probes.size(); ++index) {
+        const auto [row, fingerprint] = probes[index];
         Entry *entry = entries[index];
         if (entry && !entry->nominated && !entry->marks.has(Mark::echoed) && !entry->marks.has(Mark::must_compare) &&
-            rows[index]->marks.empty() && entry->fingerprint == fingerprints[index]) {
+            row->marks.empty() && entry->fingerprint == *fingerprint) {
             entry->marks.set(Mark::echoed);
             continue;
         }
         if (entry)
             entry->nominated = true;
-        pass(*rows[index]);
+        pass(*row);
     }
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "rows/spool.h"
-#include "store/target.h"
+#include "store/heap/fingerprints.h"
 
 namespace mh {
 
@@ -15,10 +15,10 @@ public:
     // Enough rows at a time for the cache misses of their probes to overlap.
     static constexpr size_t batch_size = 64;
 
-    explicit Filter(size_t memory_limit);
+    Filter(Fingerprinter of_source, size_t memory_limit);
 
-    // `row` is packed as a source row would be; its tag is its handle.
-    void remember(const PackedRow &row);
+    // They have the compared columns, packed as a source row would have them, and their handles as tags.
+    void remember(PackedRows rows);
     // After the last stored row.
     void seal();
 
@@ -31,8 +31,6 @@ public:
     bool spilled() const { return parts_.size() > 1; }
 
 private:
-    using Fingerprint = std::array<uint64, 2>;
-
     struct Entry {
         Fingerprint fingerprint;
         Handle handle;
@@ -50,15 +48,22 @@ private:
         RowSpool rows{0};
     };
 
-    static Fingerprint fingerprint(const PackedRow &row);
+    struct Probe {
+        const PackedRow *row;
+        const Fingerprint *fingerprint;
+    };
+
+    void make_room();
     void split();
     void load(Part &part);
     void build_slots();
     Slot *home_of(uint32 key_hash) const { return &slots_[(uint64{key_hash} * slots_.capacity()) >> 32]; }
     Slot *slot_for(uint32 key_hash) const;
-    void probe(std::span<const PackedRow *const> rows, SourceCandidate pass);
+    void probe(std::span<const Probe> probes, SourceCandidate pass);
     int64 finish_part(StoredCandidate nominate);
 
+    Fingerprinter of_source_;
+    Fingerprinter of_stored_;
     size_t most_entries_;
     Array<Entry> entries_;
     Array<Slot> slots_;

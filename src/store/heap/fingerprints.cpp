@@ -1,0 +1,70 @@
+#include "store/heap/fingerprints.h"
+
+#include <openssl/modes.h>
+
+#include "read/packer.h"
+
+namespace mh {
+namespace {
+
+Fingerprint process_key;
+GCM128_CONTEXT *ghash = nullptr;
+
+// GCM gets the key of its hash, and a mask for the result, from a block cipher. Nothing is encrypted here.
+void give_key(const unsigned char *, unsigned char *block, const void *key) { memcpy(block, key, sizeof(Fingerprint)); }
+
+Fingerprint fingerprint_of(const PackedRow &row) {
+    static constexpr std::array<unsigned char, 12> nonce = {};
+    Fingerprint fingerprint;
+    CRYPTO_gcm128_setiv(ghash, nonce.data(), nonce.size());
+    CRYPTO_gcm128_aad(ghash, reinterpret_cast<const unsigned char *>(row.content()), row.content_size());
+    CRYPTO_gcm128_tag(ghash, reinterpret_cast<unsigned char *>(fingerprint.data()), sizeof(fingerprint));
+    return fingerprint;
+}
+
+}  // namespace
+
+Fingerprint fingerprint_key() {
+    if (ghash)
+        return process_key;
+    Fingerprint key;
+    if (!pg_strong_random(key.data(), sizeof(key)))
+        ereport(ERROR, errcode(ERRCODE_INTERNAL_ERROR), errmsg("could not generate random values"));
+    adopt_fingerprint_key(key);
+    return key;
+}
+
+void adopt_fingerprint_key(const Fingerprint &key) {
+    Assert(!ghash);
+    process_key = key;
+    ghash = CRYPTO_gcm128_new(&process_key, give_key);
+    if (!ghash)
+        ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
+}
+
+Fingerprinter::Fingerprinter(const Shape &shape, std::span<const PackedColumn> columns, const RowCodec &codec) {
+    const Array<PackedColumn> compared = only_compared(columns);
+    if (compared.size() == columns.size())
+        return;
+    whole_ = &codec;
+    compared_ = make<RowCodec>(codec_for(shape, compared));
+    row_ = shape.new_row();
+}
+
+PackedRows Fingerprinter::with_fingerprints(PackedRows rows) {
+    if (rows.fingerprints)
+        return rows;
+    fingerprint_key();
+    narrowed_.clear();
+    if (compared_)
+        for (const PackedRow &row : rows) {
+            whole_->unpack(row, row_);
+            compared_->pack(row_, narrowed_);
+        }
+    fingerprints_.clear();
+    for (const PackedRow &row : compared_ ? narrowed_.rows() : rows)
+        fingerprints_.push(fingerprint_of(row));
+    return {rows.data, rows.size, fingerprints_.begin()};
+}
+
+}  // namespace mh
