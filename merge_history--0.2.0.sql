@@ -25,7 +25,8 @@ CREATE FUNCTION column_name(column_ref) RETURNS text
 CREATE FUNCTION column_names(refs column_ref[]) RETURNS text[] LANGUAGE sql STABLE STRICT PARALLEL SAFE
     RETURN ARRAY(SELECT column_name(ref) FROM unnest(refs) WITH ORDINALITY AS u (ref, place) ORDER BY place);
 
--- The library reads and writes these two tables by column position (src/catalog).
+-- The library reads and writes these tables (src/catalog). A release adds columns at the end, and they allow NULL,
+-- so that the dump of an older one restores.
 
 CREATE TABLE registration (
     id uuid PRIMARY KEY,
@@ -52,8 +53,19 @@ CREATE TABLE registration (
     found_run bigint NOT NULL,
     found_end timestamp NOT NULL,
     sealed_run bigint NOT NULL,
-    pruned_end timestamp NOT NULL
-);
+    pruned_end timestamp NOT NULL,
+    untracked column_ref[],
+    overwrite_all column_ref[],
+    dated_by column_ref,
+    tombstone_column column_ref,
+    inferred_column column_ref,
+    period_column column_ref,
+    replaced_companion table_ref,
+    events_companion table_ref,
+    added_columns column_ref[],
+    rewritten_run bigint,
+    untraced_run bigint
+) USING heap;
 CREATE INDEX registration_target ON registration (target oid_ops);
 
 CREATE TABLE run_log (
@@ -72,12 +84,35 @@ CREATE TABLE run_log (
     unchanged bigint NOT NULL,
     stale bigint NOT NULL,
     absent_columns column_ref[],
+    label text,
+    login name,
+    effective_until timestamptz,
+    undone_at timestamptz,
+    undone_by name,
+    latest_at timestamptz,
+    source_columns column_ref[],
+    whole_snapshot boolean,
+    rewrote boolean,
+    overwrote boolean,
     PRIMARY KEY (registration, run_id)
-);
+) USING heap;
+
+CREATE TABLE repair_log (
+    registration uuid NOT NULL,
+    number bigint NOT NULL,
+    action text NOT NULL,
+    at timestamptz NOT NULL,
+    run_by name NOT NULL,
+    login name NOT NULL,
+    versions bigint NOT NULL,
+    PRIMARY KEY (registration, number)
+) USING heap;
 
 SELECT pg_extension_config_dump('registration', 'WHERE target::oid IN (SELECT oid FROM pg_class)');
 SELECT pg_extension_config_dump('run_log', 'WHERE registration IN (SELECT r.id FROM merge_history.registration r '
                                            'JOIN pg_class c ON c.oid = r.target::oid)');
+SELECT pg_extension_config_dump('repair_log', 'WHERE registration IN (SELECT r.id FROM merge_history.registration r '
+                                              'JOIN pg_class c ON c.oid = r.target::oid)');
 
 CREATE VIEW tables AS
 SELECT r.target::oid::regclass AS target,
@@ -97,19 +132,32 @@ SELECT r.target::oid::regclass AS target,
        array_remove(column_names(r.regenerate), NULL) AS regenerate,
        column_name(r.order_column) AS order_column,
        column_name(r.tiebreak_column) AS tiebreak_column,
-       r.event_time
+       r.event_time,
+       array_remove(column_names(r.untracked), NULL) AS untracked,
+       array_remove(column_names(r.overwrite_all), NULL) AS overwrite_all,
+       column_name(r.dated_by) AS dated_by,
+       column_name(r.tombstone_column) AS tombstone_column,
+       column_name(r.inferred_column) AS inferred_column,
+       column_name(r.period_column) AS period_column
 FROM registration r
 WHERE EXISTS (SELECT FROM pg_class c WHERE c.oid = r.target::oid);
 
 CREATE VIEW runs AS
 SELECT r.target::oid::regclass AS target, l.run_id, l.effective_at, l.started_at, l.duration, l.run_by, l.undone,
-       l.inserted, l.updated, l.overwritten, l.expired, l.deleted, l.unchanged, l.stale
+       l.inserted, l.updated, l.overwritten, l.expired, l.deleted, l.unchanged, l.stale,
+       l.label, l.login, l.effective_until, l.undone_at, l.undone_by
 FROM run_log l
 JOIN registration r ON r.id = l.registration
 WHERE EXISTS (SELECT FROM pg_class c WHERE c.oid = r.target::oid);
 
+CREATE VIEW repairs AS
+SELECT r.target::oid::regclass AS target, l.action, l.at, l.run_by, l.login, l.versions
+FROM repair_log l
+JOIN registration r ON r.id = l.registration
+WHERE EXISTS (SELECT FROM pg_class c WHERE c.oid = r.target::oid);
+
 -- pg_dump reads the tables with the rights of whoever runs it.
-GRANT SELECT ON registration, run_log, tables, runs TO PUBLIC;
+GRANT SELECT ON registration, run_log, repair_log, tables, runs, repairs TO PUBLIC;
 
 CREATE FUNCTION register(
     target regclass,
@@ -129,7 +177,14 @@ CREATE FUNCTION register(
     regenerate text[] DEFAULT NULL,
     order_column text DEFAULT NULL,
     tiebreak_column text DEFAULT NULL,
-    event_time boolean DEFAULT false
+    event_time boolean DEFAULT false,
+    replace boolean DEFAULT false,
+    untracked text[] DEFAULT NULL,
+    overwrite_all text[] DEFAULT NULL,
+    dated_by text DEFAULT NULL,
+    tombstone_column text DEFAULT NULL,
+    inferred_column text DEFAULT NULL,
+    period_column text DEFAULT NULL
 ) RETURNS void AS 'MODULE_PATHNAME', 'merge_history_register' LANGUAGE C;
 
 CREATE FUNCTION unregister(target regclass) RETURNS void
@@ -137,24 +192,7 @@ CREATE FUNCTION unregister(target regclass) RETURNS void
 
 CREATE FUNCTION merge(
     target regclass,
-    source text,
-    missing text DEFAULT NULL,
-    scope text DEFAULT NULL,
-    max_missing float8 DEFAULT NULL,
-    duplicates text DEFAULT 'error',
-    delete_when text DEFAULT NULL,
-    skip_nulls boolean DEFAULT false,
-    extra_columns text DEFAULT 'error',
-    effective_at timestamptz DEFAULT NULL,
-    run_id bigint DEFAULT NULL,
-    params text[] DEFAULT NULL,
-    dry_run boolean DEFAULT false
-) RETURNS TABLE (run_id bigint, action text, key jsonb, changed text[], old_row jsonb, new_row jsonb)
-    AS 'MODULE_PATHNAME', 'merge_history_merge' LANGUAGE C;
-
-CREATE PROCEDURE load(
-    target regclass,
-    source text,
+    source text DEFAULT NULL,
     missing text DEFAULT NULL,
     scope text DEFAULT NULL,
     max_missing float8 DEFAULT NULL,
@@ -166,16 +204,56 @@ CREATE PROCEDURE load(
     run_id bigint DEFAULT NULL,
     params text[] DEFAULT NULL,
     dry_run boolean DEFAULT false,
-    INOUT summary jsonb DEFAULT NULL
+    rows jsonb DEFAULT NULL,
+    keys text DEFAULT 'all',
+    skip_value text DEFAULT NULL,
+    absent_columns text DEFAULT NULL,
+    label text DEFAULT NULL,
+    snapshot_column text DEFAULT NULL,
+    restate boolean DEFAULT false,
+    effective_until timestamptz DEFAULT NULL
+) RETURNS TABLE (run_id bigint, action text, key jsonb, changed text[], old_row jsonb, new_row jsonb)
+    AS 'MODULE_PATHNAME', 'merge_history_merge' LANGUAGE C;
+
+CREATE PROCEDURE load(
+    target regclass,
+    source text DEFAULT NULL,
+    missing text DEFAULT NULL,
+    scope text DEFAULT NULL,
+    max_missing float8 DEFAULT NULL,
+    duplicates text DEFAULT 'error',
+    delete_when text DEFAULT NULL,
+    skip_nulls boolean DEFAULT false,
+    extra_columns text DEFAULT 'error',
+    effective_at timestamptz DEFAULT NULL,
+    run_id bigint DEFAULT NULL,
+    params text[] DEFAULT NULL,
+    dry_run boolean DEFAULT false,
+    INOUT summary jsonb DEFAULT NULL,
+    rows jsonb DEFAULT NULL,
+    keys text DEFAULT 'all',
+    skip_value text DEFAULT NULL,
+    absent_columns text DEFAULT NULL,
+    label text DEFAULT NULL,
+    snapshot_column text DEFAULT NULL,
+    restate boolean DEFAULT false,
+    effective_until timestamptz DEFAULT NULL
 ) AS 'MODULE_PATHNAME', 'merge_history_load' LANGUAGE C;
 
 CREATE FUNCTION local_time(at timestamptz, zone text) RETURNS timestamp
     AS 'MODULE_PATHNAME', 'merge_history_local_time' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 
+CREATE FUNCTION traceable_run(run_id bigint, rewritten_run bigint) RETURNS bigint
+    AS 'MODULE_PATHNAME', 'merge_history_traceable_run' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
 CREATE FUNCTION as_of_support(internal) RETURNS internal
     AS 'MODULE_PATHNAME', 'merge_history_as_of_support' LANGUAGE C STRICT;
 
 CREATE FUNCTION as_of(version anyelement, at timestamptz) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'merge_history_as_of' LANGUAGE C STABLE STRICT PARALLEL SAFE SUPPORT as_of_support;
+CREATE FUNCTION as_of(version anyelement, at timestamp) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'merge_history_as_of' LANGUAGE C STABLE STRICT PARALLEL SAFE SUPPORT as_of_support;
+CREATE FUNCTION as_of(version anyelement, at date) RETURNS boolean
     AS 'MODULE_PATHNAME', 'merge_history_as_of' LANGUAGE C STABLE STRICT PARALLEL SAFE SUPPORT as_of_support;
 
 CREATE FUNCTION as_of_run(version anyelement, run_id bigint) RETURNS boolean
@@ -184,6 +262,19 @@ CREATE FUNCTION as_of_run(version anyelement, run_id bigint) RETURNS boolean
 CREATE FUNCTION changes(target regclass, from_run bigint, to_run bigint DEFAULT NULL)
     RETURNS TABLE (run_id bigint, action text, key jsonb, changed text[], old_row jsonb, new_row jsonb)
     AS 'MODULE_PATHNAME', 'merge_history_changes' LANGUAGE C;
+
+CREATE FUNCTION changes_between(target regclass, from_time timestamptz, to_time timestamptz)
+    RETURNS TABLE (action text, key jsonb, changed text[], old_row jsonb, new_row jsonb)
+    AS 'MODULE_PATHNAME', 'merge_history_changes_between' LANGUAGE C;
+
+CREATE FUNCTION period(version anyelement) RETURNS tstzrange
+    AS 'MODULE_PATHNAME', 'merge_history_period' LANGUAGE C STABLE STRICT PARALLEL SAFE;
+
+CREATE FUNCTION known_at(version anyelement, at timestamptz, key jsonb DEFAULT NULL) RETURNS SETOF anyelement
+    AS 'MODULE_PATHNAME', 'merge_history_known_at' LANGUAGE C STABLE;
+
+CREATE FUNCTION known_at_run(version anyelement, run_id bigint, key jsonb DEFAULT NULL) RETURNS SETOF anyelement
+    AS 'MODULE_PATHNAME', 'merge_history_known_at_run' LANGUAGE C STABLE;
 
 CREATE FUNCTION undo(target regclass, run_id bigint, keep_overwritten boolean DEFAULT false) RETURNS bigint
     AS 'MODULE_PATHNAME', 'merge_history_undo' LANGUAGE C;
@@ -198,6 +289,7 @@ CREATE FUNCTION verify(target regclass) RETURNS TABLE (problem text, key jsonb, 
     AS 'MODULE_PATHNAME', 'merge_history_verify' LANGUAGE C;
 
 CREATE FUNCTION follow_ddl() RETURNS event_trigger AS 'MODULE_PATHNAME', 'merge_history_follow_ddl' LANGUAGE C;
+CREATE FUNCTION follow_truncate() RETURNS trigger AS 'MODULE_PATHNAME', 'merge_history_follow_truncate' LANGUAGE C;
 
 CREATE EVENT TRIGGER merge_history_drop ON sql_drop EXECUTE FUNCTION follow_ddl();
 CREATE EVENT TRIGGER merge_history_alter ON ddl_command_end WHEN TAG IN ('ALTER TABLE') EXECUTE FUNCTION follow_ddl();
@@ -208,15 +300,22 @@ COMMENT ON FUNCTION register IS 'say once what a table is: its key, and where it
 COMMENT ON FUNCTION unregister IS 'forget a table and its runs; its rows stay';
 COMMENT ON FUNCTION merge IS 'merge a source into a registered table, and return a row for each change';
 COMMENT ON PROCEDURE load IS 'merge a source into a registered table, and return the counts';
-COMMENT ON FUNCTION as_of IS 'whether this row of a registered table was valid at that time';
+COMMENT ON FUNCTION as_of(anyelement, timestamptz) IS 'whether this row of a registered table was valid at that time';
+COMMENT ON FUNCTION as_of(anyelement, timestamp) IS 'whether this row of a registered table was valid at that local time';
+COMMENT ON FUNCTION as_of(anyelement, date) IS 'whether this row of a registered table was valid when that day began';
 COMMENT ON FUNCTION as_of_run IS 'whether this row of a registered table was current just after that run';
 COMMENT ON FUNCTION changes IS 'the changes of past runs, rebuilt from the table';
+COMMENT ON FUNCTION changes_between IS 'the net difference between two moments, a row for each key';
+COMMENT ON FUNCTION period IS 'when this row of a registered table was valid';
+COMMENT ON FUNCTION known_at IS 'a table as it stood after the runs that had started by that time';
+COMMENT ON FUNCTION known_at_run IS 'a table as it stood just after that run';
 COMMENT ON FUNCTION undo IS 'take back a run and all later ones, and return how many';
 COMMENT ON FUNCTION erase IS 'delete every version of a key, and return how many';
 COMMENT ON FUNCTION prune IS 'delete the versions that ended at or before a time, and return how many';
 COMMENT ON FUNCTION verify IS 'list what is wrong with the history of a table; no rows if it is sound';
 COMMENT ON VIEW tables IS 'the registered tables and their settings';
 COMMENT ON VIEW runs IS 'the runs of the registered tables and their counts';
+COMMENT ON VIEW repairs IS 'the calls of undo, erase and prune';
 
 COMMENT ON TABLE registration IS 'internal: read the view merge_history.tables';
 COMMENT ON COLUMN registration.open_end_iso IS 'open_end, free of DateStyle and TimeZone';
@@ -225,8 +324,18 @@ COMMENT ON COLUMN registration.found_end IS 'the latest end that register found 
 COMMENT ON COLUMN registration.sealed_run IS
     'the latest run that cannot be traced in the table, after prune or a change of layout';
 COMMENT ON COLUMN registration.pruned_end IS 'the latest time that was pruned (UTC for timestamptz periods)';
+COMMENT ON COLUMN registration.companion IS 'the companion that holds remembered deletes';
+COMMENT ON COLUMN registration.added_columns IS 'the columns that runs have added, which rows that are not newer fill in';
+COMMENT ON COLUMN registration.rewritten_run IS 'the latest run that changed or removed a version other than by closing it';
+COMMENT ON COLUMN registration.untraced_run IS 'the latest run before a change of layout';
 COMMENT ON TABLE run_log IS 'internal: read the view merge_history.runs';
 COMMENT ON COLUMN run_log.absent_columns IS 'the columns that the source lacked, which changes() does not compare';
+COMMENT ON COLUMN run_log.latest_at IS 'the latest effective_at up to this run; NULL in the runs of 0.1.0';
+COMMENT ON COLUMN run_log.source_columns IS 'the columns that the source had, if the run looked for missing rows';
+COMMENT ON COLUMN run_log.whole_snapshot IS 'whether the run looked for missing rows in the whole table';
+COMMENT ON COLUMN run_log.rewrote IS 'whether the run changed or removed a version other than by closing it';
+COMMENT ON COLUMN run_log.overwrote IS 'whether the run changed values that are not kept';
+COMMENT ON TABLE repair_log IS 'internal: read the view merge_history.repairs';
 COMMENT ON TYPE table_ref IS 'internal: a table, stored by number and dumped by name';
 COMMENT ON CAST (table_ref AS oid) IS 'internal: the number of a table';
 COMMENT ON TYPE column_ref IS 'internal: a column, stored by number and dumped by name';
@@ -237,7 +346,9 @@ COMMENT ON FUNCTION column_ref_out IS 'internal: output of column_ref';
 COMMENT ON FUNCTION column_name IS 'internal: the present name of a column';
 COMMENT ON FUNCTION column_names IS 'internal: the present names of columns';
 COMMENT ON FUNCTION local_time IS 'internal: AT TIME ZONE, but standing still while the clocks repeat an hour';
+COMMENT ON FUNCTION traceable_run IS 'internal: refuses a run that as_of_run cannot answer for';
 COMMENT ON FUNCTION as_of_support IS 'internal: turns as_of and as_of_run into plain comparisons';
 COMMENT ON FUNCTION follow_ddl IS 'internal: keeps registrations in step with DROP and ALTER TABLE';
+COMMENT ON FUNCTION follow_truncate IS 'internal: empties the companions of a table with it';
 COMMENT ON EVENT TRIGGER merge_history_drop IS 'forgets the registered tables that are dropped';
-COMMENT ON EVENT TRIGGER merge_history_alter IS 'keeps the companion of an event-time table beside it';
+COMMENT ON EVENT TRIGGER merge_history_alter IS 'keeps the companions of a table in step with it';

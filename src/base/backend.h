@@ -15,6 +15,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -36,13 +37,17 @@ extern "C" {
 #include "access/xlog.h"
 #include "catalog/catalog.h"
 #include "catalog/dependency.h"
+#include "catalog/heap.h"
 #include "catalog/index.h"
 #include "catalog/indexing.h"
 #include "catalog/namespace.h"
 #include "catalog/objectaddress.h"
 #include "catalog/partition.h"
 #include "catalog/pg_am.h"
+#include "catalog/pg_authid.h"
+#include "catalog/pg_collation.h"
 #include "catalog/pg_constraint.h"
+#include "catalog/pg_extension.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_language.h"
 #include "catalog/pg_namespace.h"
@@ -53,10 +58,12 @@ extern "C" {
 #include "catalog/pg_statistic_ext.h"
 #include "catalog/pg_trigger.h"
 #include "catalog/pg_type.h"
+#include "catalog/toasting.h"
 #include "commands/comment.h"
 #include "commands/defrem.h"
 #include "commands/event_trigger.h"
 #include "commands/extension.h"
+#include "commands/tablecmds.h"
 #include "commands/trigger.h"
 #include "common/string.h"
 #include "executor/executor.h"
@@ -82,12 +89,15 @@ extern "C" {
 #include "parser/parse_coerce.h"
 #include "parser/parse_collate.h"
 #include "parser/parse_expr.h"
+#include "parser/parse_relation.h"
 #include "parser/parser.h"
 #include "parser/parsetree.h"
 #include "pgstat.h"
 #include "pgtime.h"
+#include "port/pg_crc32c.h"
 #include "rewrite/rewriteDefine.h"
 #include "rewrite/rewriteHandler.h"
+#include "rewrite/rowsecurity.h"
 #include "storage/buffile.h"
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
@@ -192,6 +202,47 @@ inline bool has_generated_columns(const TupleConstr &constraints) {
     return constraints.has_generated_stored || constraints.has_generated_virtual;
 #else
     return constraints.has_generated_stored;
+#endif
+}
+
+// From 18 on, a NOT NULL constraint can be NOT VALID.
+inline bool holds_no_null(TupleDesc table, int column) {
+#if PG_VERSION_NUM >= 180000
+    return TupleDescCompactAttr(table, column)->attnullability == ATTNULLABLE_VALID;
+#else
+    return TupleDescAttr(table, column)->attnotnull;
+#endif
+}
+
+inline RangeType *serialize_range(TypeCacheEntry *type, RangeBound *lower, RangeBound *upper) {
+#if PG_VERSION_NUM >= 160000
+    return range_serialize(type, lower, upper, false, nullptr);
+#else
+    return range_serialize(type, lower, upper, false);
+#endif
+}
+
+inline void take_range_table(Query *query, const ParseState *state) {
+    query->rtable = state->p_rtable;
+#if PG_VERSION_NUM >= 160000
+    query->rteperminfos = state->p_rteperminfos;
+#endif
+}
+
+inline LocalTransactionId local_transaction() {
+#if PG_VERSION_NUM >= 170000
+    return MyProc->vxid.lxid;
+#else
+    return MyProc->lxid;
+#endif
+}
+
+// Without asking for any privilege.
+inline void define_index(Oid table, IndexStmt *index) {
+#if PG_VERSION_NUM >= 160000
+    DefineIndex(table, index, InvalidOid, InvalidOid, InvalidOid, -1, false, false, false, false, true);
+#else
+    DefineIndex(table, index, InvalidOid, InvalidOid, InvalidOid, false, false, false, false, true);
 #endif
 }
 

@@ -19,6 +19,10 @@ constexpr Share filter = {11};
 constexpr Share source_rows = {6};
 constexpr Share stored_rows = {4};
 
+// While an archive is read: in place of the filter; or twice, before its runs begin.
+constexpr Share distinct_rows = {10};
+constexpr Share archive = {4};
+
 // While keys are decided and written. By then the filter is gone, and the sorts empty as the edits fill.
 constexpr Share batch = {1};
 constexpr Share removals = {1};

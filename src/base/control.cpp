@@ -76,7 +76,14 @@ void with_snapshot(Snapshot snapshot, Work body) {
     PopActiveSnapshot();
 }
 
-void as_role(Oid role, Work body) { with_security(role, SECURITY_RESTRICTED_OPERATION, body); }
+void as_role(Oid role, Work body) {
+    with_security(role, SECURITY_RESTRICTED_OPERATION, [&] {
+        // Or the caller could choose what the names in that role's triggers and functions mean.
+        set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
+                          false);
+        body();
+    });
+}
 
 void without_forced_row_security(Work body) { with_security(GetUserId(), 0, body); }
 

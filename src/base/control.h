@@ -15,7 +15,8 @@ void with_reworded_error(Work body, FunctionRef<void(ErrorData &)> reword);
 
 void with_snapshot(Snapshot snapshot, Work body);
 
-// Row security is not forced on that role's own tables, as in the backend's checks of foreign keys.
+// With a fixed search_path. Row security is not forced on that role's own tables, as in the backend's checks of foreign
+// keys.
 void as_role(Oid role, Work body);
 
 void without_forced_row_security(Work body);

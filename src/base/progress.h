@@ -17,9 +17,6 @@ public:
     void count_written() { count(written_); }
     void explain(const char *table, int64 run);
 
-    TimestampTz started_at() const { return started_at_; }
-    int64 rows_read() const { return read_; }
-
     int64 rows_scanned = 0;
     int64 keys_looked_up = 0;
     bool read_in_parallel = false;
@@ -40,8 +37,7 @@ private:
 
     const char *activity_ = nullptr;
     Phase phase_ = Phase::waiting;
-    TimestampTz started_at_ = GetCurrentTimestamp();
-    TimestampTz phase_started_at_ = started_at_;
+    TimestampTz phase_started_at_ = GetCurrentTimestamp();
     std::array<int64, 5> microseconds_{};
     int64 read_ = 0;
     int64 written_ = 0;

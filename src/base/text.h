@@ -46,6 +46,25 @@ inline const char *qualified_name(Oid relation) {
     return quote_qualified_identifier(get_namespace_name(get_rel_namespace(relation)), get_rel_name(relation));
 }
 
+// " COLLATE name", qualified; empty for none.
+inline const char *collate_clause(Oid collation) {
+    if (!OidIsValid(collation))
+        return "";
+    const ObjectAddress address = {CollationRelationId, collation, 0};
+    return psprintf(" COLLATE %s", getObjectIdentity(&address, false));
+}
+
+inline Datum text_array(std::span<Datum> texts) {
+    return PointerGetDatum(
+        construct_array(texts.data(), static_cast<int>(texts.size()), TEXTOID, -1, false, TYPALIGN_INT));
+}
+
+// For an argument that makes no sense.
+inline void refuse_if(bool refused, const char *message, const char *hint) {
+    if (refused)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("%s", message), errhint("%s", hint));
+}
+
 // As users would write it: qualified only if the search path does not find it.
 inline const char *visible_name(Oid relation) { return output_value(ObjectIdGetDatum(relation), REGCLASSOID); }
 

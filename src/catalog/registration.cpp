@@ -9,30 +9,69 @@ namespace {
 
 constexpr const char *table_name = "registration";
 
-namespace field {
-enum : int {
-    id,
-    target,
-    key,
-    history,
-    first_stamp,
-    open_end = first_stamp + stamp_count,
-    open_end_iso,
-    end_offset,
-    first_valid_from,
-    time_zone,
-    overwrite,
-    regenerate,
-    order_column,
-    tiebreak_column,
-    event_time,
-    companion,
-    found_run,
-    found_end,
-    sealed_run,
-    pruned_end
-};
+constexpr std::array<const char *, companion_count> companion_fields = {"companion", "replaced_companion",
+                                                                        "events_companion"};
+
+template <typename Visit, typename Saved>
+void for_each_field(const Visit &visit, Saved &saved) {
+    for_each_setting([&](const Setting &setting, auto &value) { visit(setting.name, value); }, saved);
+    visit("id", saved.id);
+    visit("target", saved.target);
+    visit("open_end_iso", saved.open_end_iso);
+    for (const Companion companion : all_companions)
+        visit(companion_fields[companion], saved.companions[companion]);
+    visit("added_columns", saved.added_columns);
+    visit("found_run", saved.found_run);
+    visit("found_end", saved.found_end);
+    visit("sealed_run", saved.sealed_run);
+    visit("pruned_end", saved.pruned_end);
+    visit("rewritten_run", saved.rewritten_run);
+    visit("untraced_run", saved.untraced_run);
 }
+
+void decode(Datum value, pg_uuid_t &to) { to = *DatumGetUUIDP(value); }
+void decode(Datum value, bool &to) { to = DatumGetBool(value); }
+void decode(Datum value, Oid &to) { to = DatumGetObjectId(value); }
+void decode(Datum value, int64 &to) { to = DatumGetInt64(value); }
+void decode(Datum value, Interval &to) { to = *DatumGetIntervalP(value); }
+void decode(Datum value, const char *&to) { to = TextDatumGetCString(value); }
+void decode(Datum value, int &to) { to = column_of(value); }
+void decode(Datum value, Array<int> &to) { to = columns_of(value); }
+template <typename T>
+void decode(Datum value, std::optional<T> &to) {
+    decode(value, to.emplace());
+}
+
+// Leaves NULL what is not given.
+struct Encoder {
+    void operator()(const pg_uuid_t &value) const { row.set(field, PointerGetDatum(&value)); }
+    void operator()(bool value) const { row.set(field, BoolGetDatum(value)); }
+    void operator()(Oid value) const { row.set(field, ObjectIdGetDatum(value)); }
+    void operator()(int64 value) const { row.set(field, Int64GetDatum(value)); }
+    void operator()(const Interval &value) const { row.set(field, PointerGetDatum(&value)); }
+    void operator()(const char *value) const {
+        if (value)
+            row.set(field, CStringGetTextDatum(value));
+    }
+    void operator()(int column) const {
+        if (column != no_column)
+            row.set(field, column_ref(target, column));
+    }
+    void operator()(const Array<int> &columns) const {
+        if (!columns.empty())
+            row.set(field, column_refs(target, columns, type));
+    }
+    template <typename T>
+    void operator()(const std::optional<T> &value) const {
+        if (value)
+            (*this)(*value);
+    }
+
+    Row row;
+    int field;
+    Oid type;
+    Oid target;
+};
 
 void scan(const OwnTable &table, Oid target, Snapshot snapshot, FunctionRef<void(const OwnRow &)> visit) {
     std::array keys = {scan_key(0, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(target))};
@@ -42,35 +81,14 @@ void scan(const OwnTable &table, Oid target, Snapshot snapshot, FunctionRef<void
     });
 }
 
-Registration read(const OwnRow &row) {
-    const auto string = [&](int at) { return row.nulls[at] ? nullptr : TextDatumGetCString(row.values[at]); };
-    const auto column = [&](int at) { return row.nulls[at] ? no_column : column_of(row.values[at]); };
-    const auto columns = [&](int at) { return row.nulls[at] ? Array<int>() : columns_of(row.values[at]); };
-
+Registration read(const OwnTable &table, const Row &row) {
     Registration found;
-    found.id = *DatumGetUUIDP(row.values[field::id]);
-    found.target = DatumGetObjectId(row.values[field::target]);
-    found.key = columns(field::key);
-    found.history = DatumGetBool(row.values[field::history]);
-    for (int stamp = 0; stamp < stamp_count; ++stamp)
-        found.stamps[stamp] = column(field::first_stamp + stamp);
-    found.open_end = string(field::open_end);
-    found.open_end_iso = string(field::open_end_iso);
-    found.end_offset = *DatumGetIntervalP(row.values[field::end_offset]);
-    if (!row.nulls[field::first_valid_from])
-        found.first_valid_from = DatumGetTimestampTz(row.values[field::first_valid_from]);
-    found.time_zone = string(field::time_zone);
-    found.overwrite = columns(field::overwrite);
-    found.regenerate = columns(field::regenerate);
-    found.order_column = column(field::order_column);
-    found.tiebreak_column = column(field::tiebreak_column);
-    found.event_time = DatumGetBool(row.values[field::event_time]);
-    if (!row.nulls[field::companion])
-        found.companion = DatumGetObjectId(row.values[field::companion]);
-    found.found_run = DatumGetInt64(row.values[field::found_run]);
-    found.found_end = DatumGetTimestamp(row.values[field::found_end]);
-    found.sealed_run = DatumGetInt64(row.values[field::sealed_run]);
-    found.pruned_end = DatumGetTimestamp(row.values[field::pruned_end]);
+    for_each_field(
+        [&](const char *name, auto &value) {
+            if (const int field = table.column(name); field != no_column && !row.nulls[field])
+                decode(row.values[field], value);
+        },
+        found);
     return found;
 }
 
@@ -78,55 +96,58 @@ Registration read(const OwnRow &row) {
 Array<Registration> read_all(Oid target, Snapshot snapshot) {
     const OwnTable table(table_name, AccessShareLock);
     Array<Registration> found;
-    scan(table, target, snapshot, [&](const OwnRow &row) { found.push(read(row)); });
+    scan(table, target, snapshot, [&](const OwnRow &row) { found.push(read(table, row)); });
     table.close();
     return found;
 }
 
-Row to_row(const OwnTable &table, const Registration &saved) {
+// Writers hold the table's turn or an exclusive lock on it, so SnapshotSelf is stable. It also takes no predicate
+// lock, which would tie the serializable transactions of unrelated tables together.
+void write(const Registration &saved) {
+    const OwnTable table(table_name, RowExclusiveLock);
     const Row row = table.new_row();
-    const auto string = [&](int at, const char *value) {
-        if (value)
-            row.set(at, CStringGetTextDatum(value));
-    };
-    const auto column = [&](int at, int value) {
-        if (value != no_column)
-            row.set(at, column_ref(saved.target, value));
-    };
-    const auto columns = [&](int at, Columns values) {
-        if (!values.empty())
-            row.set(at, column_refs(saved.target, values, table.type(at)));
-    };
-
-    row.set(field::id, PointerGetDatum(&saved.id));
-    row.set(field::target, ObjectIdGetDatum(saved.target));
-    columns(field::key, saved.key);
-    row.set(field::history, BoolGetDatum(saved.history));
-    for (int stamp = 0; stamp < stamp_count; ++stamp)
-        column(field::first_stamp + stamp, saved.stamps[stamp]);
-    string(field::open_end, saved.open_end);
-    string(field::open_end_iso, saved.open_end_iso);
-    row.set(field::end_offset, PointerGetDatum(&saved.end_offset));
-    if (saved.first_valid_from)
-        row.set(field::first_valid_from, TimestampTzGetDatum(*saved.first_valid_from));
-    string(field::time_zone, saved.time_zone);
-    columns(field::overwrite, saved.overwrite);
-    columns(field::regenerate, saved.regenerate);
-    column(field::order_column, saved.order_column);
-    column(field::tiebreak_column, saved.tiebreak_column);
-    row.set(field::event_time, BoolGetDatum(saved.event_time));
-    if (OidIsValid(saved.companion))
-        row.set(field::companion, ObjectIdGetDatum(saved.companion));
-    row.set(field::found_run, Int64GetDatum(saved.found_run));
-    row.set(field::found_end, TimestampGetDatum(saved.found_end));
-    row.set(field::sealed_run, Int64GetDatum(saved.sealed_run));
-    row.set(field::pruned_end, TimestampGetDatum(saved.pruned_end));
-    return row;
+    for_each_field(
+        [&](const char *name, const auto &value) {
+            if (const int field = table.column(name); field != no_column)
+                Encoder{row, field, table.type(field), saved.target}(value);
+        },
+        saved);
+    std::optional<ItemPointerData> previous;
+    scan(table, saved.target, SnapshotSelf, [&](const OwnRow &stored) { previous = stored.position; });
+    previous ? table.update(*previous, row) : table.insert(row);
+    table.close();
 }
 
 }  // namespace
 
 Oid registration_table() { return own_relation(table_name); }
+
+bool catalog_is_current() { return OidIsValid(own_relation("repair_log")); }
+
+void require_current_catalog() {
+    if (!catalog_is_current() && OidIsValid(registration_table()))
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("extension \"merge_history\" is older than its installed library"),
+                errhint("Run ALTER EXTENSION merge_history UPDATE in this database."));
+}
+
+Array<Registration> registrations_with_companion(std::span<const Oid> tables) {
+    const OwnTable table(table_name, AccessShareLock);
+    Array<int> fields;
+    for (const char *name : companion_fields)
+        fields.push(table.column(name));
+    Array<Registration> found;
+    table.scan("registration_target", {}, SnapshotSelf, ForwardScanDirection, [&](const OwnRow &row) {
+        if (std::ranges::any_of(fields, [&](int field) {
+                return field != no_column && !row.nulls[field] &&
+                       std::ranges::count(tables, DatumGetObjectId(row.values[field])) > 0;
+            }))
+            found.push(read(table, row));
+        return true;
+    });
+    table.close();
+    return found;
+}
 
 Array<Registration> registrations_of(Oid target) { return read_all(target, SnapshotSelf); }
 
@@ -148,41 +169,32 @@ TransactionId writer_of_registration(Oid target) {
     return writer;
 }
 
-// Writers hold the table's turn or an exclusive lock on it, so SnapshotSelf is stable. It also takes no predicate
-// lock, which would tie the serializable transactions of unrelated tables together.
+// Once is enough, and each further row version would slow down the next call.
 void touch_registration(const Registration &registration) {
-    const OwnTable table(table_name, RowExclusiveLock);
-    std::optional<ItemPointerData> previous;
-    scan(table, registration.target, SnapshotSelf, [&](const OwnRow &row) { previous = row.position; });
-    if (previous)
-        table.update(*previous, to_row(table, registration));
-    else
-        table.insert(to_row(table, registration));
-    table.close();
+    if (!TransactionIdIsCurrentTransactionId(writer_of_registration(registration.target)))
+        write(registration);
 }
 
 void save_registration(const Registration &registration) {
-    touch_registration(registration);
+    write(registration);
     // Renews every connection's description of the table, and the plans that hold as_of().
     CacheInvalidateRelcacheByRelid(registration.target);
     CommandCounterIncrement();
 }
 
-Array<Oid> remove_registration(Oid target) {
+Array<Registration> remove_registration(Oid target) {
     const OwnTable table(table_name, RowExclusiveLock);
-    Array<Oid> companions;
+    Array<Registration> removed;
     scan(table, target, SnapshotSelf, [&](const OwnRow &row) {
-        const Registration registration = read(row);
-        if (OidIsValid(registration.companion))
-            companions.push(registration.companion);
-        remove_runs(registration);
+        removed.push(read(table, row));
+        remove_logs(removed.back());
         table.remove(row.position);
         if (get_rel_name(target))
             CacheInvalidateRelcacheByRelid(target);
     });
     table.close();
     CommandCounterIncrement();
-    return companions;
+    return removed;
 }
 
 }  // namespace mh

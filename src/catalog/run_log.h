@@ -1,4 +1,4 @@
-// The runs of each table: merge_history.run_log.
+// What was done to each table: merge_history.run_log and merge_history.repair_log.
 #pragma once
 
 #include "catalog/registration.h"
@@ -19,26 +19,43 @@ struct Counts {
 };
 
 struct LoggedRun {
+    // Release 0.1.0 logged less, and kept nothing of what late events changed.
+    bool is_of_first_release() const { return !latest_at; }
+    TimestampTz latest() const { return latest_at.value_or(effective_at); }
+
     int64 id = 0;
     TimestampTz effective_at = 0;
+    std::optional<TimestampTz> effective_until;  // only if it restated
     TimestampTz started_at = 0;
+    const char *label = nullptr;
     bool undone = false;
     Counts counts;
+
+    // The install script's comments say what these are.
     Array<int> absent_columns;
+    Array<int> source_columns;
+    std::optional<TimestampTz> latest_at;
+    bool whole_snapshot = false;
+    bool rewrote = false;
+    bool overwrote = false;
 };
 
 struct LogEnd {
     int64 last_run = 0;
-    TimestampTz effective_at = DT_NOBEGIN;  // of the last run that is not undone
+    TimestampTz effective_at = DT_NOBEGIN;  // the latest of the runs that are not undone
     TransactionId written_by = InvalidTransactionId;
 };
 
 // All of these see what is committed now, whatever the transaction's snapshot.
 LogEnd end_of_log(const Registration &registration);
 std::optional<LoggedRun> find_run(const Registration &registration, int64 run);
+// Shows `visit` the runs that are not undone, the last one first, for as long as it returns true. What it
+// allocates is freed after each.
+void walk_back(const Registration &registration, FunctionRef<bool(const LoggedRun &)> visit);
 void log_run(const Registration &registration, const LoggedRun &run);
 // Marks the runs from `first` on, showing each that was not yet undone to `visit`.
 void mark_undone(const Registration &registration, int64 first, FunctionRef<void(const LoggedRun &)> visit);
-void remove_runs(const Registration &registration);
+void log_repair(const Registration &registration, const char *action, int64 versions);
+void remove_logs(const Registration &registration);
 
 }  // namespace mh

@@ -46,6 +46,8 @@ Row key_from_json(const Table &table, Jsonb *key) {
     const RowCodec codec(table.shape, table.key.columns(), Toast::fetch);
     RowBlock copy;
     Statement(psprintf("SELECT * FROM pg_catalog.jsonb_to_record($1) AS k (%s)", definitions))
+        .with_texts({})
+        .returning(table.shape, table.key.columns())
         .with(JSONBOID, JsonbPGetDatum(key))
         .planned_once(*table.plans)
         .read([&](const Row &result) {

@@ -2,26 +2,28 @@
 
 namespace mh {
 
-Datum summarize(const LoggedRun &run) {
-    const char *text = psprintf("{\"run_id\": " INT64_FORMAT, run.id);
-    for (size_t action = 0; action < action_names.size(); ++action)
-        text = psprintf("%s, \"%s\": " INT64_FORMAT, text, action_names[action], run.counts.of[action]);
-    return DirectFunctionCall1(jsonb_in, CStringGetDatum(psprintf("%s}", text)));
-}
-
 Report::Report(const Table &table, const ResultSet &results)
     : table_(table),
       results_(results),
       key_(table.shape, table.key.columns()),
-      data_(table.shape, table.data_columns) {}
+      data_(table.shape, table.data_columns),
+      generated_(table) {}
 
 Datum Report::changed(const Row &old_row, const Row &new_row, Columns compared) const {
     Array<Datum> names;
     for (const int column : compared)
         if (!table_.content.same(column, old_row, new_row))
             names.push(CStringGetTextDatum(table_.shape.name(column)));
-    return PointerGetDatum(
-        construct_array(names.begin(), static_cast<int>(names.size()), TEXTOID, -1, false, TYPALIGN_INT));
+    return text_array(names);
+}
+
+void Report::add_unfinished(int64 run, Action action, const Row *old_row, const Row *new_row, bool new_row_is_finished,
+                            Columns compared) const {
+    if (old_row)
+        generated_.compute(*old_row);
+    if (new_row && !new_row_is_finished)
+        generated_.compute(*new_row);
+    add(run, action, old_row, new_row, compared);
 }
 
 void Report::add(int64 run, Action action, const Row *old_row, const Row *new_row, Columns compared) const {
@@ -37,7 +39,9 @@ void Report::add(int64 run, Action action, const Row *old_row, const Row *new_ro
             result.set(old_field, data_(*old_row));
         if (new_row)
             result.set(new_field, data_(*new_row));
-        results_.add(result);
+        // changes_between() has no column for the run.
+        const int first = width - results_.descriptor->natts;
+        results_.add({result.values + first, result.nulls + first});
     });
 }
 

@@ -1,9 +1,9 @@
-// The rows that merge() and changes() return.
+// The rows that merge(), changes() and changes_between() return.
 #pragma once
 
 #include "catalog/run_log.h"
 #include "commands/json.h"
-#include "table/table.h"
+#include "table/generated.h"
 
 namespace mh {
 
@@ -15,15 +15,15 @@ struct ResultSet {
     void add(const Row &row) const { tuplestore_putvalues(store, descriptor, row.values, row.nulls); }
 };
 
-// What load() returns.
-Datum summarize(const LoggedRun &run);
-
 class Report {
 public:
     Report(const Table &table, const ResultSet &results);
 
     // Either row may be null. `changed` names those of `compared` that differ between the two.
     void add(int64 run, Action action, const Row *old_row, const Row *new_row, Columns compared) const;
+    // The same for rows that lack their generated columns.
+    void add_unfinished(int64 run, Action action, const Row *old_row, const Row *new_row, bool new_row_is_finished,
+                        Columns compared) const;
 
 private:
     Datum changed(const Row &old_row, const Row &new_row, Columns compared) const;
@@ -32,6 +32,7 @@ private:
     const ResultSet &results_;
     JsonObject key_;
     JsonObject data_;
+    GeneratedColumns generated_;
     Scratch scratch_;
 };
 

@@ -3,12 +3,14 @@
 #include "catalog/references.h"
 #include "commands/read/as_of.h"
 #include "commands/read/changes.h"
+#include "commands/read/known_at.h"
+#include "commands/read/period_of.h"
 #include "commands/read/verify.h"
 #include "commands/register/ddl_events.h"
 #include "commands/register/register.h"
-#include "commands/repair/repair.h"
+#include "commands/repair/forget.h"
+#include "commands/repair/undo.h"
 #include "commands/run/run.h"
-#include "entry/call.h"
 #include "store/heap/index_workers.h"
 #include "store/heap/packing_node.h"
 
@@ -16,25 +18,10 @@ using namespace mh;
 
 namespace {
 
-RunArguments run_arguments(FunctionCallInfo fcinfo) {
-    Call call(fcinfo);
-    RunArguments arguments = {};
-    arguments.target = call.target();
-    arguments.source = TextDatumGetCString(call.required("source"));
-    if (const char *missing = call.string())
-        arguments.missing = static_cast<Missing>(choose("missing", missing, {"expire", "keep", "delete"}));
-    arguments.scope = call.string();
-    arguments.max_missing = call.real();
-    arguments.duplicates = static_cast<Duplicates>(choose("duplicates", call.string("error"), {"error", "last"}));
-    arguments.delete_when = call.string();
-    arguments.skip_nulls = call.boolean(false);
-    arguments.extra_columns =
-        static_cast<ExtraColumns>(choose("extra_columns", call.string("error"), {"error", "ignore", "add"}));
-    arguments.effective_at = call.integer();
-    arguments.run_id = call.integer();
-    arguments.params = call.texts();
-    arguments.dry_run = call.boolean(false);
-    return arguments;
+// Of a function that needs this release's catalog.
+Call arguments_of(FunctionCallInfo fcinfo) {
+    require_current_catalog();
+    return Call(fcinfo);
 }
 
 // All rows are made before the first is fetched.
@@ -64,39 +51,23 @@ PGDLLEXPORT void merge_history_index_worker(dsm_segment *segment, shm_toc *conte
 void merge_history_index_worker(dsm_segment *segment, shm_toc *contents) { maintain_indexes(segment, contents); }
 
 SQL_FUNCTION(register) {
-    Call call(fcinfo);
-    RegisterArguments arguments = {};
-    arguments.target = call.target();
-    arguments.key = call.names("key");
-    arguments.history = call.boolean(true);
-    for (const char *&stamp : arguments.stamps)
-        stamp = call.string();
-    arguments.open_end = call.string();
-    arguments.end_offset = call.interval();
-    arguments.first_valid_from = call.integer();
-    arguments.time_zone = call.string();
-    arguments.overwrite = call.names("overwrite");
-    arguments.regenerate = call.names("regenerate");
-    arguments.order_column = call.string();
-    arguments.tiebreak_column = call.string();
-    arguments.event_time = call.boolean(false);
-    with_own_memory([&] { register_table(arguments); });
+    with_own_memory([&] { register_table(arguments_of(fcinfo)); });
     PG_RETURN_VOID();
 }
 
 SQL_FUNCTION(unregister) {
-    unregister_table(Call(fcinfo).target());
+    unregister_table(arguments_of(fcinfo).target());
     PG_RETURN_VOID();
 }
 
 SQL_FUNCTION(merge) {
     const ResultSet results = result_set(fcinfo);
-    run_merge(run_arguments(fcinfo), &results);
+    run_merge(RunArguments(arguments_of(fcinfo), false), &results);
     PG_RETURN_VOID();
 }
 
 SQL_FUNCTION(load) {
-    Datum summary = summarize(run_merge(run_arguments(fcinfo), nullptr));
+    Datum summary = summarize(run_merge(RunArguments(arguments_of(fcinfo), true), nullptr));
     bool null = false;
     TupleDesc descriptor = CreateTemplateTupleDesc(1);
     TupleDescInitEntry(descriptor, 1, "summary", JSONBOID, -1, 0);
@@ -111,6 +82,10 @@ SQL_FUNCTION(as_of_support) {
                                                            : nullptr);
 }
 
+SQL_FUNCTION(traceable_run) { PG_RETURN_INT64(traceable_run(PG_GETARG_INT64(0), PG_GETARG_INT64(1))); }
+
+SQL_FUNCTION(period) { return period_of(fcinfo); }
+
 SQL_FUNCTION(local_time) {
     // A join calls this for each row, nearly always with the same zone.
     auto *zone = static_cast<pg_tz *>(fcinfo->flinfo->fn_extra);
@@ -124,34 +99,60 @@ SQL_FUNCTION(local_time) {
 }
 
 SQL_FUNCTION(changes) {
-    Call call(fcinfo);
+    Call call = arguments_of(fcinfo);
     const Oid target = call.target();
     const int64 from_run = DatumGetInt64(call.required("from_run"));
     list_changes(target, from_run, call.integer().value_or(from_run), result_set(fcinfo));
     PG_RETURN_VOID();
 }
 
+SQL_FUNCTION(changes_between) {
+    Call call = arguments_of(fcinfo);
+    const Oid target = call.target();
+    const TimestampTz from_time = DatumGetTimestampTz(call.required("from_time"));
+    list_changes_between(target, from_time, DatumGetTimestampTz(call.required("to_time")), result_set(fcinfo));
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(known_at) {
+    Call call = arguments_of(fcinfo);
+    call.optional();
+    const TimestampTz at = DatumGetTimestampTz(call.required("at"));
+    const Table &table = table_for_known_at(get_fn_expr_argtype(fcinfo->flinfo, 0), "known_at");
+    list_known_rows(table, last_run_started_by(table, at), call.json(), result_set(fcinfo));
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(known_at_run) {
+    Call call = arguments_of(fcinfo);
+    call.optional();
+    const int64 run = DatumGetInt64(call.required("run_id"));
+    const Table &table = table_for_known_at(get_fn_expr_argtype(fcinfo->flinfo, 0), "known_at_run");
+    list_known_rows(table, run, call.json(), result_set(fcinfo));
+    PG_RETURN_VOID();
+}
+
 SQL_FUNCTION(undo) {
-    Call call(fcinfo);
+    Call call = arguments_of(fcinfo);
     const Oid target = call.target();
     const int64 run = DatumGetInt64(call.required("run_id"));
     PG_RETURN_INT64(undo_runs(target, run, call.boolean(false)));
 }
 
 SQL_FUNCTION(erase) {
-    Call call(fcinfo);
+    Call call = arguments_of(fcinfo);
     const Oid target = call.target();
     PG_RETURN_INT64(erase_key(target, DatumGetJsonbP(call.required("key"))));
 }
 
 SQL_FUNCTION(prune) {
-    Call call(fcinfo);
+    Call call = arguments_of(fcinfo);
     const Oid target = call.target();
     PG_RETURN_INT64(prune_versions(target, DatumGetTimestampTz(call.required("before"))));
 }
 
 SQL_FUNCTION(verify) {
-    verify_history(Call(fcinfo).target(), result_set(fcinfo));
+    verify_history(arguments_of(fcinfo).target(), result_set(fcinfo));
     PG_RETURN_VOID();
 }
 
@@ -161,6 +162,14 @@ SQL_FUNCTION(follow_ddl) {
                 errmsg("not called as an event trigger"));
     follow_ddl(*reinterpret_cast<EventTriggerData *>(fcinfo->context));
     PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(follow_truncate) {
+    if (!CALLED_AS_TRIGGER(fcinfo) ||
+        !TRIGGER_FIRED_BY_TRUNCATE(reinterpret_cast<TriggerData *>(fcinfo->context)->tg_event))
+        ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED), errmsg("not called as a TRUNCATE trigger"));
+    follow_truncate(*reinterpret_cast<TriggerData *>(fcinfo->context));
+    PG_RETURN_POINTER(nullptr);
 }
 
 SQL_FUNCTION(table_ref_in) { PG_RETURN_OID(read_table_ref(PG_GETARG_CSTRING(0))); }

@@ -114,7 +114,8 @@ void Converter::take(std::span<const Step> steps, const Row &input) {
     }
     for (size_t part = 0; part < rule_.required_order; ++part)
         if (to.nulls[steps_[rule_.key_width + part].column])
-            raise_null_order(part);
+            raise_null_order(part == 0 ? "order_column" : "tiebreak_column",
+                             shape_.name(steps_[rule_.key_width + part].column), shape_.show(key(&Step::column), row));
 }
 
 // The key's columns in the table, or its positions in the input.
@@ -125,11 +126,9 @@ Array<int> Converter::key(int Step::*side) const {
     return found;
 }
 
-void Converter::raise_null_order(size_t part) const {
-    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-            errmsg("source has NULL in %s \"%s\"", part == 0 ? "order_column" : "tiebreak_column",
-                   shape_.name(steps_[rule_.key_width + part].column)),
-            errdetail("The row has key %s.", shape_.show(key(&Step::column), row)),
+void raise_null_order(const char *argument, const char *column, const char *key) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("source has NULL in %s \"%s\"", argument, column),
+            errdetail("The row has key %s.", key),
             errhint("Give each row a value there, for example with coalesce()."));
 }
 

@@ -10,6 +10,8 @@ namespace mh {
 // Adds the column and the key to the error of a value that does not fit.
 void blame_value(ErrorData &error, const char *column, const char *key);
 
+[[noreturn]] void raise_null_order(const char *argument, const char *column, const char *key);
+
 class Converter {
 public:
     Converter(const Shape &shape, TupleDesc input, const Packing &packing);
@@ -50,7 +52,6 @@ private:
     void cast(const Step &step);
     const Cast *plan_cast(int column, int position);
     Array<int> key(int Step::*side) const;
-    [[noreturn]] void raise_null_order(size_t part) const;
 
     const Shape &shape_;
     TupleDesc input_descriptor_;

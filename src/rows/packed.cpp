@@ -77,7 +77,8 @@ void RowBlock::release() {
 }
 
 RowCodec::RowCodec(const Shape &shape, Columns columns, Toast toast, Columns layout)
-    : columns_(columns),
+    : width_(shape.width()),
+      columns_(columns),
       fields_needed_(make_zeroed<size_t>(columns.size() + 1)),
       no_nulls_(make_zeroed<uint64>(padded(BITMAPLEN(columns.size())) / word)),
       fixed_bytes_(sizeof(PackedRow) + no_nulls_.size_bytes() + word) {

@@ -12,7 +12,7 @@ enum class Mark : uint8 {
     in_scope,      // a stored row that is missing unless the source has its key
     must_compare,  // a stored row that an equal source row can still change
     echoed,        // a stored row that the source has too, as the first row of its key; that row was dropped
-    is_current,
+    remembered,    // a row of a companion
     count
 };
 
@@ -23,6 +23,7 @@ public:
 
     bool has(Mark mark) const { return bits_ >> static_cast<int>(mark) & 1; }
     bool empty() const { return bits_ == 0; }
+    bool operator==(const Marks &) const = default;
     void set(Mark mark, bool on = true) { bits_ |= uint8{on} << static_cast<int>(mark); }
 
 private:
@@ -135,6 +136,11 @@ public:
 
     // The values point into `packed`.
     void unpack(const PackedRow &packed, const Row &row) const { unpack_fields(fields_, packed, row); }
+    Row unpacked(const PackedRow &packed) const {
+        const Row row = null_row(width_);
+        unpack(packed, row);
+        return row;
+    }
     // At least the first `count` of columns().
     void unpack_first(size_t count, const PackedRow &packed, const Row &row) const {
         unpack_fields({fields_.begin(), fields_needed_[count]}, packed, row);
@@ -155,6 +161,7 @@ private:
     static PackedRow &finish(char *start, char *end, RowBlock &block, uint64 tag, Marks marks);
     void unpack_fields(std::span<const Field> fields, const PackedRow &packed, const Row &row) const;
 
+    int width_;
     Array<int> columns_;
     Array<Field> fields_;
     std::span<size_t> fields_needed_;

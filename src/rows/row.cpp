@@ -1,7 +1,6 @@
 #include "rows/row.h"
 
 extern "C" {
-#include "catalog/pg_collation.h"
 #include "utils/formatting.h"
 }
 
@@ -56,8 +55,16 @@ Shape::Shape(TupleDesc descriptor) : descriptor_(CreateTupleDescCopyConstr(descr
     }
 }
 
-const char *Shape::list(Columns columns) const {
-    return join(columns, ", ", [&](int column) { return quoted(column); });
+Row Shape::copy_of(const Row &row) const {
+    const Row copy = new_row();
+    std::copy_n(row.values, width(), copy.values);
+    std::copy_n(row.nulls, width(), copy.nulls);
+    return copy;
+}
+
+const char *Shape::list(Columns columns, const char *prefix) const {
+    return join(columns, ", ",
+                [&](int column) { return *prefix ? psprintf("%s%s", prefix, quoted(column)) : quoted(column); });
 }
 
 TupleDesc Shape::describe(Columns columns, int extra) const {

@@ -13,6 +13,28 @@ inline bool contains(Columns columns, int column) {
     return std::find(columns.begin(), columns.end(), column) != columns.end();
 }
 
+inline Array<int> concatenated(std::initializer_list<Columns> parts) {
+    Array<int> columns;
+    for (const Columns part : parts)
+        for (const int column : part)
+            if (column != no_column && !contains(columns, column))
+                columns.push(column);
+    return columns;
+}
+
+template <typename Test>
+Array<int> columns_where(Columns columns, const Test &test) {
+    Array<int> found;
+    for (const int column : columns)
+        if (test(column))
+            found.push(column);
+    return found;
+}
+
+inline Array<int> without(Columns columns, Columns left_out) {
+    return columns_where(columns, [&](int column) { return !contains(left_out, column); });
+}
+
 // A view: it owns neither the arrays nor what their values point to.
 struct Row {
     Datum *values = nullptr;
@@ -46,7 +68,9 @@ struct Row {
 };
 
 inline Row null_row(int width) {
-    const Row row = {make_zeroed<Datum>(width).data(), make_zeroed<bool>(width).data()};
+    auto *values = static_cast<Datum *>(palloc(width * (sizeof(Datum) + sizeof(bool))));
+    const Row row = {values, reinterpret_cast<bool *>(values + width)};
+    std::fill_n(row.values, width, 0);
     std::fill_n(row.nulls, width, true);
     return row;
 }
@@ -79,14 +103,17 @@ public:
     int width() const { return descriptor_->natts; }
     const FormData_pg_attribute &operator[](int column) const { return *TupleDescAttr(descriptor_, column); }
     bool exists(int column) const { return column >= 0 && column < width() && names_[column]; }
+    bool holds_no_null(int column) const { return compat::holds_no_null(descriptor_, column); }
     const char *name(int column) const { return names_[column]; }
     const char *quoted(int column) const { return quoted_[column]; }
     int find(const char *name) const { return match_name(names_, name); }
     int find_exactly(const char *name) const { return match_name_exactly(names_, name); }
 
     Row new_row() const { return null_row(width()); }
-    // The quoted names, with commas.
-    const char *list(Columns columns) const;
+    // Its own arrays, but the same values.
+    Row copy_of(const Row &row) const;
+    // The quoted names, with commas, each after `prefix`.
+    const char *list(Columns columns, const char *prefix = "") const;
     // A descriptor of these columns alone, with room for `extra` more.
     TupleDesc describe(Columns columns, int extra = 0) const;
     // For messages: (id, region)=(1, east).

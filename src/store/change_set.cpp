@@ -1,19 +1,18 @@
 #include "store/change_set.h"
 
 #include "store/heap/gate.h"
+#include "table/generated.h"
 #include "table/indexes.h"
 
 namespace mh {
 namespace {
 
-Array<int> concatenated(std::initializer_list<Columns> parts) {
-    Array<int> columns;
-    for (const Columns part : parts)
-        columns.append(part);
-    return columns;
-}
-
-Action action_of(const PackedRow &change) { return static_cast<Action>(change.trailer<uint64>()[0] & 0xff); }
+// An edit's trailer, where it needs one. The outcome's old row may follow.
+struct Details {
+    Handle handle;
+    Outcome outcome;
+};
+static_assert(sizeof(Details) % sizeof(Datum) == 0);
 
 // As for one MERGE statement, foreign keys and other AFTER triggers see all the changes together.
 void with_triggers_at_end(Work body) {
@@ -47,35 +46,69 @@ ChangeSet::ChangeSet(Target &target, const ChangeOptions &options)
       options_(options),
       removal_codec_(table_.shape, {}, Toast::keep),
       end_codec_(table_.shape, table_.layout.end_columns(), Toast::keep),
-      overwrite_codec_(table_.shape, options.provided, Toast::keep),
       insert_codec_(table_.shape, concatenated({options.provided, table_.layout.all_columns()}), Toast::keep),
-      carrying_codec_(table_.shape, concatenated({insert_codec_.columns(), options.carried}), Toast::keep),
+      complete_codec_(table_.shape, concatenated({insert_codec_.columns(), options.carried}), Toast::keep),
       removals_(table_.shape, removal_codec_, 0, budget::removals.bytes()),
       ends_(table_.shape, end_codec_, 0, budget::edits.bytes()),
-      overwrites_(table_.shape, overwrite_codec_, 0, budget::edits.bytes()),
+      rewrites_(table_.shape, options.stored_codec, 0, budget::edits.bytes()),
+      rewrites_in_turn_(table_.shape, options.stored_codec, 0, budget::edits.bytes()),
+      restores_(budget::edits.bytes()),
+      complete_inserts_(budget::edits.bytes()),
       inserts_(budget::edits.bytes()),
-      carrying_inserts_(budget::edits.bytes()),
-      overwritten_(make_zeroed<bool>(table_.shape.width())) {
-    if (!options.results)
-        return;
-    report_ = make<Report>(table_, *options.results);
-    virtual_columns_ = make<GeneratedColumns>(target.relation, GeneratedColumns::only_virtual);
-    old_row_ = table_.shape.new_row();
-    if (table_.registration.event_time)
-        data_codec_ = make<RowCodec>(table_.shape, table_.data_columns, Toast::keep);
+      rewritten_(ColumnSet::make(table_.shape.width())),
+      companions_(table_) {}
+
+ForeignKeys &ChangeSet::foreign_keys() {
+    if (!foreign_keys_)
+        foreign_keys_ = in_context(owner_, [&] { return make<ForeignKeys>(target_, !options_.dry_run); });
+    return *foreign_keys_;
 }
 
-void ChangeSet::overwrite(const Row &row, Columns changed, Handle handle, uint64 flags) {
-    for (const int column : changed)
-        overwritten_[column] = true;
-    overwrites_.add(row, tag_of(handle), {}, bytes_of(flags));
+Bytes ChangeSet::trailer_of(const Edit &edit) const {
+    if (edit.turn == 0 && edit.outcome.action == Action::unchanged && edit.outcome.expired_by == 0)
+        return {};
+    RowBlock trailer;
+    trailer.restart_after(sizeof(Details));
+    if (edit.replaced && !edit.outcome.follows_previous_insert)
+        options_.stored_codec.pack(*edit.replaced, trailer);
+    new (trailer.rows().data) Details{edit.handle, edit.outcome};
+    return std::as_bytes(std::span(trailer.rows().data, trailer.size()));
 }
 
-void ChangeSet::insert(const Row &row, bool carrying, Handle predecessor, uint64 flags) {
-    if (carrying && !options_.carried.empty())
-        carrying_inserts_.add(carrying_codec_, row, tag_of(predecessor), {}, bytes_of(flags));
-    else
-        inserts_.add(insert_codec_, row, tag_of(predecessor), {}, bytes_of(flags));
+void ChangeSet::apply(const Edit &edit) {
+    const uint64 handle = tag_of(edit.handle);
+    switch (edit.kind) {
+        case Edit::remove:
+            // A plain table's foreign keys do what they were made to do.
+            if (table_.keeps_history())
+                foreign_keys().add_doomed(edit.handle, edit.row);
+            return removals_.add(edit.row, handle);
+        case Edit::set_end:
+            return ends_.add(edit.row, handle);
+        case Edit::rewrite:
+            for (const int column : edit.changed)
+                rewritten_.add(column);
+            return edit.turn == 0 ? rewrites_.add(edit.row, handle, {}, trailer_of(edit))
+                                  : rewrites_in_turn_.add(edit.row, edit.turn, {}, trailer_of(edit));
+        case Edit::restore:
+            restores_.add(options_.stored_codec, edit.row);
+            return;
+        case Edit::open:
+            if (edit.is_complete && !options_.carried.empty())
+                complete_inserts_.add(complete_codec_, edit.row, 0, {}, trailer_of(edit));
+            else
+                inserts_.add(insert_codec_, edit.row, 0, {}, trailer_of(edit));
+    }
+}
+
+void ChangeSet::remember(Companion companion, const Row &row, ColumnSet skips, const LoggedRun &run) {
+    if (!options_.dry_run)
+        companions_.add(companion, row, skips, run);
+}
+
+void ChangeSet::overwrite_kept(const Row &row) {
+    if (!options_.dry_run)
+        companions_.overwrite_kept(row);
 }
 
 void ChangeSet::allow_early_writes(int64 only_inserts) {
@@ -95,10 +128,18 @@ void ChangeSet::write_so_far() {
 
 void ChangeSet::write() {
     target_.progress.enter(Phase::writing);
+    if (foreign_keys_)
+        foreign_keys_->check();
+    write_target();
+    companions_.write();
+}
+
+void ChangeSet::write_target() {
+    const Columns assigned = restores_.count() > 0 ? options_.stored_codec.columns() : options_.provided;
     if (options_.dry_run) {
-        write_steps([&](const WriteStep &step) { write_nothing(target_, step); });
-    } else if (writes_early_ || can_write_directly(target_, options_.provided)) {
-        const auto inserts = static_cast<int64>(inserts_.count() + carrying_inserts_.count());
+        write_steps([&](const WriteStep &step) { write_nothing(step); });
+    } else if (writes_early_ || can_write_directly(target_, assigned)) {
+        const auto inserts = static_cast<int64>(inserts_.count() + complete_inserts_.count());
         if (!direct_writer_ && inserts > 0)
             direct_writer().expect_inserts(inserts, options_.provided);
         explaining_errors([&] {
@@ -134,65 +175,85 @@ void ChangeSet::write_directly() {
 void ChangeSet::write_steps(Writer writer) {
     if (removals_.count() > 0 && !options_.dry_run)
         require_privileges(table_.oid, ACL_DELETE);
-    Array<int> overwritten;
-    for (const int column : options_.provided)
-        if (overwritten_[column])
-            overwritten.push(column);
-    write_step(writer, CMD_DELETE, removal_codec_, {}, [&] { return removals_.next(); });
-    write_step(writer, CMD_UPDATE, end_codec_, end_codec_.columns(), [&] { return ends_.next(); });
-    write_step(writer, CMD_UPDATE, overwrite_codec_, overwritten, [&] { return overwrites_.next(); });
-    write_step(writer, CMD_INSERT, carrying_codec_, carrying_codec_.columns(),
-               [&] { return carrying_inserts_.next(); });
-    write_step(writer, CMD_INSERT, insert_codec_, insert_codec_.columns(), [&] { return inserts_.next(); });
-    target_.progress.spilled |= removals_.spilled() || ends_.spilled() || overwrites_.spilled() || inserts_.spilled() ||
-                                carrying_inserts_.spilled();
+    const RowCodec &stored = options_.stored_codec;
+    const Array<int> rewritten = columns_where(stored.columns(), [&](int column) { return rewritten_.has(column); });
+    const auto next_in_turn = [&] {
+        auto *row = const_cast<PackedRow *>(rewrites_in_turn_.next());
+        if (row)
+            row->tag = tag_of(row->trailer<Details>()[0].handle);
+        return row;
+    };
+    write_step(writer, {CMD_DELETE, removal_codec_, {}, [&] { return removals_.next(); }, {}});
+    write_step(writer, {CMD_UPDATE, end_codec_, end_codec_.columns(), [&] { return ends_.next(); }, {}});
+    is_rewriting_ = true;
+    write_step(writer, {CMD_UPDATE, stored, rewritten, [&] { return rewrites_.next(); }, {}});
+    write_step(writer, {.operation = CMD_UPDATE,
+                        .codec = stored,
+                        .assigned = rewritten,
+                        .next = next_in_turn,
+                        .written = {},
+                        .in_given_order = true});
+    is_rewriting_ = false;
+    write_step(writer, {.operation = CMD_INSERT,
+                        .codec = stored,
+                        .assigned = stored.columns(),
+                        .next = [&] { return restores_.next(); },
+                        .written = {},
+                        .restores = true});
+    write_step(writer,
+               {CMD_INSERT, complete_codec_, complete_codec_.columns(), [&] { return complete_inserts_.next(); }, {}});
+    write_step(writer, {CMD_INSERT, insert_codec_, insert_codec_.columns(), [&] { return inserts_.next(); }, {}});
+    target_.progress.spilled |= removals_.spilled() || ends_.spilled() || rewrites_.spilled() ||
+                                rewrites_in_turn_.spilled() || restores_.spilled() || inserts_.spilled() ||
+                                complete_inserts_.spilled();
 }
 
-void ChangeSet::write_step(Writer writer, CmdType operation, const RowCodec &codec, Columns assigned,
-                           FunctionRef<const PackedRow *()> next) {
+void ChangeSet::write_step(Writer writer, WriteStep step) {
+    const auto next = step.next;
     const PackedRow *first = next();
     if (!first)
         return;
-    const bool has_new_row = &codec != &removal_codec_ && &codec != &end_codec_;
     const auto next_change = [&] {
         CHECK_FOR_INTERRUPTS();
-        const PackedRow *change = first ? std::exchange(first, nullptr) : next();
-        if (change && report_ && !has_new_row && change->trailer<uint64>()[0] != silent)
-            scratch_.use(
-                [&] { report_->add(options_.run, action_of(*change), &old_row(change->handle()), nullptr, {}); });
-        return change;
+        return first ? std::exchange(first, nullptr) : next();
     };
     const auto written = [&](const PackedRow &change, const Row &stored) { report_written(change, stored); };
-    WriteStep step = {operation, codec, assigned, next_change, {}};
-    if (report_ && has_new_row)
+    step.next = next_change;
+    if (reports() && step.operation != CMD_DELETE && &step.codec != &end_codec_)
         step.written = written;
     writer(step);
 }
 
-const Row &ChangeSet::old_row(Handle handle) {
-    const Row &stored = target_.fetch(handle);
-    old_row_.copy(table_.data_columns, stored);
-    old_row_.copy(table_.layout.all_columns(), stored);
-    virtual_columns_->compute(old_row_);
-    return old_row_;
+void ChangeSet::write_nothing(const WriteStep &step) const {
+    const GeneratedColumns generated(table_);
+    const Scratch scratch;
+    while (const PackedRow *packed = step.next())
+        if (step.written)
+            scratch.use([&] {
+                const Row row = step.codec.unpacked(*packed);
+                generated.compute(row);
+                step.written(*packed, row);
+            });
 }
 
 void ChangeSet::report_written(const PackedRow &change, const Row &stored) {
-    const Action action = action_of(change);
-    const Row *old = nullptr;
-    if (change.trailer<uint64>()[0] & replaces_previous_insert) {
-        data_codec_->unpack(previous_insert_.at(0), old_row_);
-        old = &old_row_;
-    } else if (action != Action::inserted) {
-        old = &old_row(change.handle());
+    if (change.trailer_bytes > 0) {
+        const Details &details = change.trailer<Details>()[0];
+        const Outcome &outcome = details.outcome;
+        const PackedRow *old = outcome.follows_previous_insert ? &previous_insert_.at(0)
+                               : change.trailer_bytes > sizeof(Details)
+                                   ? reinterpret_cast<const PackedRow *>(&details + 1)
+                                   : nullptr;
+        const Row old_row = old ? options_.stored_codec.unpacked(*old) : Row{};
+        if (outcome.action != Action::unchanged)
+            options_.report(outcome.run, outcome.action, old ? &old_row : nullptr, &stored, true);
+        if (outcome.expired_by != 0)
+            options_.report(outcome.expired_by, Action::expired, &stored, nullptr, true);
     }
-    report_->add(options_.run, action, old, &stored, options_.provided);
-    if (change.trailer<uint64>()[0] & expires_at_once)
-        report_->add(options_.run, Action::expired, &stored, nullptr, {});
-    if (data_codec_) {
-        previous_insert_.clear();
-        data_codec_->pack(stored, previous_insert_);
-    }
+    if (!options_.has_sequences)
+        return;
+    previous_insert_.clear();
+    options_.stored_codec.pack(stored, previous_insert_);
 }
 
 void ChangeSet::explaining_errors(Work body) const {
@@ -200,6 +261,9 @@ void ChangeSet::explaining_errors(Work body) const {
         if (error.sqlerrcode == ERRCODE_GENERATED_ALWAYS)
             error.hint = pstrdup("Leave the column out of the source, or make it GENERATED BY DEFAULT.");
         blame_concurrent_insert(error);
+        if (error.sqlerrcode == ERRCODE_UNIQUE_VIOLATION && is_rewriting_ && !error.hint)
+            error.hint = pstrdup(
+                "Rows are updated in the order of the source. If they swap values, make the constraint DEFERRABLE.");
     });
 }
 

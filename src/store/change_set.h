@@ -1,43 +1,42 @@
-// The changes of one call: collected first, then written kind by kind. Rows leave before others take their place, so
-// no unique index sees both at once.
+// Applies the edits of one call: collected first, then written kind by kind. Rows leave before others take their
+// place, so no unique index sees both at once.
 #pragma once
 
-#include "commands/report.h"
 #include "rows/sort.h"
-#include "rows/spool.h"
-#include "store/generated.h"
+#include "store/companion_rows.h"
+#include "store/foreign_keys.h"
 #include "store/heap/direct_writer.h"
+#include "versions/edit.h"
 
 namespace mh {
 
+// Either row may be null. `new_row_is_stored` tells whether it has its generated columns.
+using Reporter = FunctionRef<void(int64 run, Action, const Row *old_row, const Row *new_row, bool new_row_is_stored)>;
+
 struct ChangeOptions {
-    int64 run = 0;
-    Columns provided;  // the data columns that the source has, in table order
-    Columns carried;   // those that a new version takes over from the old one
-    const ResultSet *results = nullptr;
+    const RowCodec &stored_codec;  // of the columns that the edits of stored rows have
+    Columns provided = {};         // the data columns that every opened row has
+    Columns carried = {};          // those that a complete one has too
+    Reporter report = {};
     bool dry_run = false;
+    bool has_sequences = false;  // whether an outcome can follow the previous insert
 };
 
-// What the report says of a change, beside the Action in its lowest byte.
-enum ChangeFlag : uint64 {
-    silent = static_cast<uint64>(Action::unchanged),
-    replaces_previous_insert = 1 << 8,  // its old row is not stored yet
-    expires_at_once = 1 << 9,
-};
-
-constexpr uint64 reported_as(Action action) { return static_cast<uint64>(action); }
-
-class ChangeSet {
+class ChangeSet final : public EditSink {
 public:
     ChangeSet(Target &target, const ChangeOptions &options);
 
-    void remove(Handle handle, uint64 flags) { removals_.add(no_values_, tag_of(handle), {}, bytes_of(flags)); }
-    // Writes the layout's end columns.
-    void set_end(const Row &row, Handle handle, uint64 flags) { ends_.add(row, tag_of(handle), {}, bytes_of(flags)); }
-    // `row` has the provided columns.
-    void overwrite(const Row &row, Columns changed, Handle handle, uint64 flags);
-    // `row` has the provided and the history columns; with `carrying`, the carried ones too.
-    void insert(const Row &row, bool carrying, Handle predecessor, uint64 flags);
+    void apply(const Edit &edit) override;
+    void remember(Companion companion, const Row &row, ColumnSet skips, const LoggedRun &run) override;
+    void overwrite_kept(const Row &row) override;
+    bool reports() const override { return static_cast<bool>(options_.report); }
+    void report(int64 run, Action action, const Row *old_row, const Row *new_row) override {
+        options_.report(run, action, old_row, new_row, false);
+    }
+
+    // Whether a removal needs the row's values, and locks it.
+    bool checks_foreign_keys() { return foreign_keys().any(); }
+    int64 removed() const { return removals_.count(); }
 
     // Where the writer allows, write_so_far() then writes a few changes at a time, while their pages are in the
     // processor's cache. For a caller whose changes can go in any order of keys.
@@ -50,41 +49,40 @@ public:
     void explaining_errors(Work body) const;
 
 private:
+    ForeignKeys &foreign_keys();
+    Bytes trailer_of(const Edit &edit) const;
     DirectWriter &direct_writer();
+    void write_target();
     void write_directly();
     void write_steps(Writer writer);
-    void write_step(Writer writer, CmdType operation, const RowCodec &codec, Columns assigned,
-                    FunctionRef<const PackedRow *()> next);
-    const Row &old_row(Handle handle);
+    void write_step(Writer writer, WriteStep step);
+    void write_nothing(const WriteStep &step) const;
     void report_written(const PackedRow &change, const Row &stored);
-
     void blame_concurrent_insert(ErrorData &error) const;
 
     MemoryContext owner_ = CurrentMemoryContext;
     Target &target_;
     const Table &table_;
     ChangeOptions options_;
-    Row no_values_;
     RowCodec removal_codec_;
     RowCodec end_codec_;
-    RowCodec overwrite_codec_;
     RowCodec insert_codec_;
-    RowCodec carrying_codec_;
+    RowCodec complete_codec_;
     RowSort removals_;
     RowSort ends_;
-    RowSort overwrites_;
+    RowSort rewrites_;
+    RowSort rewrites_in_turn_;
+    RowSpool restores_;
+    RowSpool complete_inserts_;
     RowSpool inserts_;
-    RowSpool carrying_inserts_;
-    std::span<bool> overwritten_;
-    bool writes_early_ = false;
-    DirectWriter *direct_writer_ = nullptr;
+    ColumnSet rewritten_;
+    CompanionWriter companions_;
+    ForeignKeys *foreign_keys_ = nullptr;
 
-    Report *report_ = nullptr;
-    GeneratedColumns *virtual_columns_ = nullptr;
-    RowCodec *data_codec_ = nullptr;
+    bool writes_early_ = false;
+    bool is_rewriting_ = false;
+    DirectWriter *direct_writer_ = nullptr;
     RowBlock previous_insert_;
-    Row old_row_;
-    Scratch scratch_;
 };
 
 }  // namespace mh

@@ -2,16 +2,17 @@
 #pragma once
 
 #include "store/target.h"
+#include "table/generated.h"
 
 namespace mh {
 
 class ForeignKeys {
 public:
-    explicit ForeignKeys(Target &target);
+    ForeignKeys(Target &target, bool locks);
 
     bool any() const { return !keys_.empty(); }
-    // Locks the version, so that no new reference to it can appear.
-    void add_doomed(Handle handle);
+    // With `locks`, locks the version, so that no new reference to it can appear.
+    void add_doomed(Handle handle, const Row &version);
     void check();
 
 private:
@@ -21,13 +22,15 @@ private:
         Oid referenced;
         Array<int> columns;
         const char *join_sql;
-        InputRows *doomed;  // the columns, then the handle
+        InputRows *doomed;
     };
 
     void add_key(HeapTuple constraint);
 
     Target &target_;
+    bool locks_;
     Array<ForeignKey> keys_;
+    const GeneratedColumns *generated_ = nullptr;
 };
 
 }  // namespace mh

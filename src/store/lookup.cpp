@@ -17,6 +17,21 @@ Oid equality_operator(Oid type) { return lookup_type_cache(type, TYPECACHE_EQ_OP
 
 const char *input_column(size_t position) { return psprintf("%s.c%zu", InputRows::name, position); }
 
+// `value_of` gives the SQL for each part of the key, or null for NULL.
+const char *key_condition(const Table &table, FunctionRef<const char *(size_t)> value_of) {
+    size_t part = 0;
+    return join(table.key.columns(), " AND ", [&](int column) {
+        const char *value = value_of(part++);
+        // For a composite, IS NULL would also match a row of NULLs.
+        if (!value)
+            return psprintf("%s IS NOT DISTINCT FROM NULL", table.shape.quoted(column));
+        const Oid type = table.shape[column].atttypid;
+        StringInfo term = makeStringInfo();
+        generate_operator_clause(term, table.shape.quoted(column), type, equality_operator(type), value, type);
+        return term->data;
+    });
+}
+
 const char *condition(const Table &table, const Search &search, uint64 nulls) {
     const Columns key = table.key.columns();
     Array<const char *> terms = {
@@ -36,26 +51,20 @@ const char *condition(const Table &table, const Search &search, uint64 nulls) {
 
 }  // namespace
 
-const char *key_condition(const Table &table, FunctionRef<const char *(size_t)> value_of) {
-    size_t part = 0;
-    return join(table.key.columns(), " AND ", [&](int column) {
-        const char *value = value_of(part++);
-        // For a composite, IS NULL would also match a row of NULLs.
-        if (!value)
-            return psprintf("%s IS NOT DISTINCT FROM NULL", table.shape.quoted(column));
-        const Oid type = table.shape[column].atttypid;
-        StringInfo term = makeStringInfo();
-        generate_operator_clause(term, table.shape.quoted(column), type, equality_operator(type), value, type);
-        return term->data;
-    });
+Statement for_key(const Table &table, const char *sql, const Row &key) {
+    const Columns columns = table.key.columns();
+    const auto parameter = [&](size_t part) { return key.nulls[columns[part]] ? nullptr : psprintf("$%zu", part + 1); };
+    Statement statement(psprintf("%s %s", sql, key_condition(table, parameter)));
+    for (const int column : columns)
+        statement.with(table.shape[column].atttypid, key.values[column], key.nulls[column]);
+    return statement;
 }
 
 void look_up(Target &target, const Search &search, const RowCodec &codec, KeyBatch keys,
-             FunctionRef<void(size_t, const Row &, Handle)> found) {
+             FunctionRef<void(size_t, const FoundRow &)> found) {
     if (keys.empty())
         return;
     const Table &table = target.table;
-    const bool in_companion = search.among == Search::remembered_deletes;
     const Columns given = codec.columns().first(table.key.columns().size() +
                                                 (search.order_comparison ? table.order.columns().size() : 0));
     const int position_column = static_cast<int>(given.size());
@@ -66,28 +75,44 @@ void look_up(Target &target, const Search &search, const RowCodec &codec, KeyBat
 
     const auto run = [&](uint64 nulls) {
         // OFFSET keeps the subquery apart, so that the only possible plan is a loop over the keys.
-        const char *sql =
-            psprintf("SELECT found.*, %s FROM %s, LATERAL (SELECT %s%s%s FROM %s WHERE %s %s) AS found",
-                     input_column(position_column), InputRows::name, in_companion ? "" : target.address_sql(),
-                     in_companion || search.columns.empty() ? "" : ", ", table.shape.list(search.columns),
-                     in_companion ? qualified_name(table.registration.companion) : table.sql_name(),
-                     condition(table, search, nulls),
-                     search.first_by ? psprintf("ORDER BY %s LIMIT 1", search.first_by) : "OFFSET 0");
-        const Oid index = search.among == Search::current_rows ? table.indexes.current : table.indexes.versions;
-        Statement statement(sql);
-        statement.reading(input).planned_once(*table.plans, {Route::by_index, table.oid, index});
-
-        const int last = (in_companion ? 0 : target.address_width()) + static_cast<int>(search.columns.size());
-        const auto visit = [&](const Row &stored, Handle handle, const Row &result) {
-            found(DatumGetInt32(result.values[last]), stored, handle);
+        const auto query = [&](const char *selected, Oid relation) {
+            return Statement(psprintf("SELECT found.*, %s FROM %s, LATERAL (SELECT %s FROM %s WHERE %s %s) AS found",
+                                      input_column(position_column), InputRows::name, selected,
+                                      qualified_name(relation), condition(table, search, nulls),
+                                      search.first_by ? psprintf("ORDER BY %s LIMIT 1", search.first_by) : "OFFSET 0"))
+                .reading(input);
         };
-        if (!in_companion)
-            return target.read(statement, search.columns, visit);
-        as_companion_owner(table, [&] {
-            statement.read([&](const Row &result) {
-                row.scatter(search.columns, result, 0);
-                visit(row, Handle::none, result);
+        const char *columns = table.shape.list(search.columns);
+        const int width = static_cast<int>(search.columns.size());
+        if (search.among != Search::companion) {
+            const Oid index = search.among == Search::current_rows ? table.indexes.current : table.indexes.versions;
+            Statement statement = query(psprintf("%s, %s", target.address_sql(), columns), table.oid);
+            target.declare(statement, search.columns)
+                .returning(INT4OID)
+                .planned_once(*table.plans, {Route::by_index, table.oid, index});
+            return target.read(statement, search.columns, [&](const Row &stored, Handle handle, const Row &result) {
+                found(DatumGetInt32(result.values[target.address_width() + width]), {stored, handle});
             });
+        }
+        const Oid companion = *table.registration.companions[search.which];
+        const char *own = search.which == events_companion
+                              ? psprintf("%s, %s", companion_column::run, companion_column::skipped)
+                              : "0::int8, NULL::text[]";
+        const auto visit = [&](const Row &result) {
+            row.scatter(search.columns, result, 0);
+            found(DatumGetInt32(result.values[width + 2]),
+                  {row, Handle::none, DatumGetInt64(result.values[width]),
+                   result.nulls[width + 1] ? std::nullopt : std::optional(result.values[width + 1])});
+        };
+        as_companion_owner(table, [&] {
+            query(psprintf("%s, %s", columns, own), companion)
+                .on(companion)
+                .returning(table.shape, search.columns)
+                .returning(INT8OID)
+                .returning(TEXTARRAYOID)
+                .returning(INT4OID)
+                .planned_once(*table.plans, {Route::by_index})
+                .read(visit);
         });
     };
 

@@ -13,10 +13,11 @@ using KeyBatch = std::span<const PackedRow *const>;
 inline bool is_full_batch(const RowBlock &rows) { return rows.count() >= 1000 || rows.size() >= budget::batch.bytes(); }
 
 struct Search {
-    enum Among { current_rows, versions, remembered_deletes };
+    enum Among { current_rows, versions, companion };
 
     Among among;
-    Columns columns;
+    Companion which = deletes_companion;
+    Columns columns = {};
     // Compares the stored row's order columns with the key's own, such as "<=".
     const char *order_comparison = nullptr;
     // Only the first row in this order.
@@ -24,12 +25,20 @@ struct Search {
     const char *condition = nullptr;
 };
 
-// SQL that matches one key. `value_of` gives the SQL for each part of it, or null for NULL.
-const char *key_condition(const Table &table, FunctionRef<const char *(size_t part)> value_of);
+struct FoundRow {
+    const Row &row;
+    Handle handle = Handle::none;  // in the target
+    // Of a remembered event.
+    int64 run = 0;
+    std::optional<Datum> skipped = {};
+};
 
-// `found` gets the key's position in the batch. Remembered deletes have no handle.
+// `found` gets the key's position in the batch.
 void look_up(Target &target, const Search &search, const RowCodec &codec, KeyBatch keys,
-             FunctionRef<void(size_t key, const Row &, Handle)> found);
+             FunctionRef<void(size_t key, const FoundRow &)> found);
+
+// `sql`, followed by the condition that matches one key. Its values are the first parameters.
+Statement for_key(const Table &table, const char *sql, const Row &key);
 
 // Not if row security or the age of the index keeps the planner from using it.
 bool current_rows_can_be_looked_up(const Target &target);

@@ -35,6 +35,11 @@ public:
     // Those that rows were located in, by their number; or the table itself.
     std::span<const Partition> partitions() const { return partitions_; }
 
+    // Declares that `statement` selects address_sql() and then `columns`.
+    Statement &declare(Statement &statement, Columns columns) const {
+        statement.returning(TIDOID);
+        return (table.partitioned ? statement.returning(OIDOID) : statement).returning(table.shape, columns);
+    }
     // Runs `statement`, which selects address_sql() and then `columns`, and perhaps more, which `result` holds.
     void read(Statement &statement, Columns columns, FunctionRef<void(const Row &, Handle, const Row &result)> visit);
     // The whole row as this call's snapshot found it, even if it has been replaced since. Good until the next call.

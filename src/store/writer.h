@@ -27,7 +27,4 @@ using Writer = FunctionRef<void(const WriteStep &)>;
 // Set-based SQL, with all that PostgreSQL does for it. AFTER triggers wait for the caller's AfterTriggerEndQuery.
 void write_by_sql(Target &target, const WriteStep &step);
 
-// For a dry run: only shows each row to `written`.
-void write_nothing(Target &target, const WriteStep &step);
-
 }  // namespace mh

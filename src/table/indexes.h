@@ -1,9 +1,14 @@
-// The indexes that a registered table needs, and those that it must not have.
+// What the indexes of a registered table can do for it.
 #pragma once
 
 #include "table/table.h"
 
 namespace mh {
+
+void for_each_index(Relation relation, FunctionRef<void(Relation)> visit);
+// An expression appears as no_column.
+Array<int> columns_of(Relation index);
+void add_columns_read(Node *expression, Array<int> &columns);
 
 Array<int> primary_key_of(Relation relation);
 
@@ -12,14 +17,11 @@ Indexes find_indexes(Relation relation, const Table &table);
 // Fails if one was dropped.
 void require_indexes(const Table &table);
 
-// The statements that drop the indexes of an earlier registration that this one has no use for.
-Array<const char *> obsolete_index_statements(Relation relation, const Table &table);
+// What an index on all versions has: the key, and what orders its versions.
+Array<int> version_index_columns(const Table &table);
 
-// Fails if a unique index of the user's would forbid a second version of a key.
-void check_unique_indexes(const Table &table);
-
-// The table must not be open.
-void create_missing_indexes(const Table &table);
+// What a unique index that enforces one current row has; nothing if the partitioning allows no such index.
+Array<int> unique_index_columns(const Table &table);
 
 // Whether `index`, which may be that of a partition, is unique on the key: two writers of one new key collide there.
 bool guards_key(const Table &table, Oid index);

@@ -5,22 +5,6 @@
 namespace mh {
 namespace {
 
-Array<int> order_columns(const Registration &registration) {
-    Array<int> columns;
-    for (const int column : {registration.order_column, registration.tiebreak_column})
-        if (column != no_column)
-            columns.push(column);
-    return columns;
-}
-
-Array<int> existing(const Shape &shape, Columns columns) {
-    Array<int> found;
-    for (const int column : columns)
-        if (shape.exists(column))
-            found.push(column);
-    return found;
-}
-
 void check_column(const Shape &shape, int column, const char *argument, bool ordered, const Misfit &misfit) {
     if (column == no_column)
         return;
@@ -47,8 +31,11 @@ Registration checked(const Shape &shape, Registration registration, const Misfit
         check_column(shape, registration.stamps[stamp], stamp_arguments[stamp], false, misfit);
     check_column(shape, registration.order_column, "order_column", true, misfit);
     check_column(shape, registration.tiebreak_column, "tiebreak_column", true, misfit);
-    registration.overwrite = existing(shape, registration.overwrite);
-    registration.regenerate = existing(shape, registration.regenerate);
+    check_column(shape, registration.dated_by, "dated_by", false, misfit);
+    check_column(shape, registration.inferred_column, "inferred_column", false, misfit);
+    for (Array<int> *columns : {&registration.overwrite, &registration.overwrite_all, &registration.regenerate,
+                                &registration.untracked, &registration.added_columns})
+        *columns = columns_where(*columns, [&](int column) { return shape.exists(column); });
     for (const int column : registration.regenerate)
         if (!shape[column].atthasdef && !shape[column].attidentity && !get_typdefault(shape[column].atttypid))
             misfit.raise(psprintf("regenerate column \"%s\" has no default", shape.name(column)),
@@ -101,15 +88,23 @@ Table::Table(Relation relation, const Registration &registered, int misfit_sqlst
       shape(relation->rd_att),
       misfit{misfit_sqlstate, name},
       registration(checked(shape, registered, misfit)),
+      kind(registration.kind()),
       layout(shape, registration, misfit),
+      inferred(shape, registration.inferred_column, Flag::words, "inferred_column", misfit),
       key(shape, registration.key),
       hashes_keys(RowHash(shape, registration.key).possible()),
-      order(shape, order_columns(registration)),
+      order(shape, concatenated({std::array{registration.order_column, registration.tiebreak_column}})),
+      position_columns(concatenated({key.columns(), order.columns()})),
       content(shape),
       plans(make<PlanCache>()) {
-    if (registration.event_time) {
+    if (kind == Kind::events) {
         order_time = TimeType(shape[registration.order_column], find_time_zone(registration.time_zone));
         check_event_columns(*this);
+    }
+    if (registration.dated_by != no_column) {
+        dated_time = TimeType(shape[registration.dated_by], find_time_zone(registration.time_zone));
+        if (!dated_time.is_time())
+            misfit.raise_type("dated_by", shape[registration.dated_by], "timestamptz, timestamp or date");
     }
     for (int column = 0; column < shape.width(); ++column) {
         if (!shape.exists(column) || contains(layout.all_columns(), column))
@@ -118,74 +113,32 @@ Table::Table(Relation relation, const Registration &registered, int misfit_sqlst
         if (!contains(key.columns(), column) && takes_fresh_value(relation, *this, column))
             fresh_columns.push(column);
     }
+    const auto is_stored = [&](int column) { return !shape[column].attgenerated; };
+    surrogate_columns = columns_where(fresh_columns, is_stored);
+    stored_columns = concatenated({position_columns, columns_where(data_columns, is_stored), layout.all_columns()});
     indexes = find_indexes(relation, *this);
 }
 
 void Table::require_history(const char *feature) const {
-    if (!registration.history)
+    if (kind == Kind::plain)
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
                 errmsg("%s needs a history table, and \"%s\" is a plain one", feature, name),
-                errhint("To keep its history from now on, register it with history => true."));
+                errhint("To keep its history from now on, register it with history => true and replace => true."));
+}
+
+void Table::require_all_rows(const char *feature) const {
+    if (row_security_applies(oid))
+        ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+                errmsg("%s must see all rows of table \"%s\", but row security applies", feature, name),
+                errhint("Call it as a role with BYPASSRLS, or use ALTER TABLE ... NO FORCE ROW LEVEL SECURITY."));
 }
 
 void Table::refuse_event_time(const char *feature) const {
-    if (registration.event_time)
+    if (kind == Kind::events)
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
                 errmsg("%s cannot be used with event-time table \"%s\"", feature, name),
                 errdetail("A late event changes the versions of earlier runs."),
-                errhint("Ask by time, with merge_history.as_of()."));
+                errhint("Ask by time, with merge_history.as_of(), or by run, with merge_history.known_at_run()."));
 }
-
-void require_existing(Oid table) {
-    if (!SearchSysCacheExists1(RELOID, ObjectIdGetDatum(table)))
-        ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE), errmsg("relation with OID %u does not exist", table));
-}
-
-Oid owner_of(Oid table) {
-    Relation relation = table_open(table, AccessShareLock);
-    const Oid owner = relation->rd_rel->relowner;
-    table_close(relation, NoLock);
-    return owner;
-}
-
-void require_owner(Oid table) {
-    require_existing(table);
-    if (!compat::owns_table(table))
-        aclcheck_error(ACLCHECK_NOT_OWNER, get_relkind_objtype(get_rel_relkind(table)), get_rel_name(table));
-}
-
-void require_privileges(Oid table, AclMode privileges) {
-    require_existing(table);
-    if (pg_class_aclmask(table, GetUserId(), privileges, ACLMASK_ALL) != privileges)
-        aclcheck_error(ACLCHECK_NO_PRIV, get_relkind_objtype(get_rel_relkind(table)), get_rel_name(table));
-    // SQL cannot name a table without this, but a regclass can be a number.
-    LookupExplicitNamespace(get_namespace_name(get_rel_namespace(table)), false);
-}
-
-void refuse_inheritance_parent(Relation relation) {
-    if (relation->rd_rel->relkind == RELKIND_RELATION && find_inheritance_children(RelationGetRelid(relation), NoLock))
-        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-                errmsg("table \"%s\" has inheritance children", RelationGetRelationName(relation)),
-                errhint("Use declarative partitioning, or remove them with ALTER TABLE ... NO INHERIT."));
-}
-
-void refuse_foreign_partitions(Oid table, LOCKMODE lock) {
-    for (const Oid member : members_of(table, lock))
-        if (get_rel_relkind(member) == RELKIND_FOREIGN_TABLE)
-            ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-                    errmsg("partition \"%s\" of table \"%s\" is a foreign table", get_rel_name(member),
-                           get_rel_name(table)),
-                    errhint("Detach it."));
-}
-
-Array<Oid> members_of(Oid table, LOCKMODE lock) {
-    Array<Oid> members;
-    List *found = find_all_inheritors(table, lock, nullptr);
-    for (int position = 0; position < list_length(found); ++position)
-        members.push(list_nth_oid(found, position));
-    return members;
-}
-
-bool row_security_applies(Oid table) { return check_enable_rls(table, InvalidOid, false) == RLS_ENABLED; }
 
 }  // namespace mh

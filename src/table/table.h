@@ -1,6 +1,7 @@
 // The description of a registered table: its registration, checked against what the table is now.
 #pragma once
 
+#include "catalog/relations.h"
 #include "query/statement.h"
 #include "rows/content.h"
 #include "rows/order.h"
@@ -13,6 +14,7 @@ struct Indexes {
     Oid versions = InvalidOid;  // finds all versions of a key
     bool current_is_unique = false;
     bool keys_can_collide = false;  // in a unique or exclusion index on other columns
+    Array<int> colliding_columns;   // those columns
 };
 
 struct Table {
@@ -20,16 +22,23 @@ struct Table {
 
     // Taken afresh for each statement: renaming a schema takes no lock on its tables.
     const char *sql_name() const { return qualified_name(oid); }
+    // One that may name this table, and no other.
+    Statement statement(const char *sql) const { return Statement(sql).on(oid, shape); }
+    bool keeps_history() const { return kind != Kind::plain; }
+    const TimeType &clock() const { return layout.period.clock(); }
     bool has_order() const { return !order.empty(); }
+    // Where the order column also dates the versions, NULL in it means the run's time.
+    bool requires_order() const { return has_order() && registration.order_column != registration.dated_by; }
     // For an error's detail: (id)=(1).
     const char *show_key(const Row &row) const { return shape.show(key.columns(), row); }
     // Where the version of an event starts.
     Moment event_moment(const Row &row) const {
-        return layout.period().at(order_time, order_time.read(row.values[registration.order_column]));
+        return clock().at(order_time, order_time.read(row.values[registration.order_column]));
     }
     // Refuses what only a history table, or only one whose periods come from runs, can do.
     void require_history(const char *feature) const;
     void refuse_event_time(const char *feature) const;
+    void require_all_rows(const char *feature) const;
 
     Oid oid;
     Oid owner;
@@ -38,14 +47,20 @@ struct Table {
     Shape shape;
     Misfit misfit;
     Registration registration;
+    Kind kind;
     Layout layout;
+    Flag inferred;
     RowOrder key;
     bool hashes_keys;
-    RowOrder order;  // order_column, then tiebreak_column
-    TimeType order_time;
+    RowOrder order;               // order_column, then tiebreak_column
+    Array<int> position_columns;  // the key, then those
+    TimeType order_time;          // of an event
+    TimeType dated_time;
     ContentRule content;
-    Array<int> data_columns;   // all but the history columns
-    Array<int> fresh_columns;  // those that a new version does not take over from the old one
+    Array<int> data_columns;       // all but the history columns
+    Array<int> fresh_columns;      // those that a new version does not take over from the old one
+    Array<int> surrogate_columns;  // those of them that are not generated: facts may point at them
+    Array<int> stored_columns;     // all that are not generated, starting with position_columns
     Indexes indexes;
     PlanCache *plans;
 };
@@ -56,18 +71,5 @@ const Table &registered_table(Oid table);
 
 // Locks the table for reading first.
 const Table &table_for_reading(Oid table);
-
-Oid owner_of(Oid table);
-void require_owner(Oid table);
-void require_privileges(Oid table, AclMode privileges);
-// A regclass argument can be any number, and a table can be dropped while one waits for it.
-void require_existing(Oid table);
-void refuse_inheritance_parent(Relation relation);
-void refuse_foreign_partitions(Oid table, LOCKMODE lock);
-
-// The table and its partitions at all levels, each locked.
-Array<Oid> members_of(Oid table, LOCKMODE lock);
-
-bool row_security_applies(Oid table);
 
 }  // namespace mh

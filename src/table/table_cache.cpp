@@ -1,4 +1,5 @@
 // Keeps each table's description, and its plans, until the table changes.
+#include "table/other_extensions.h"
 #include "table/table.h"
 
 namespace mh {
@@ -44,9 +45,6 @@ void start_cache() {
     control.entrysize = sizeof(Entry);
     entries = hash_create("merge_history tables", 16, &control, HASH_ELEM | HASH_BLOBS);
     CacheRegisterRelcacheCallback(invalidate, 0);
-    // A description holds the name of its schema.
-    CacheRegisterSyscacheCallback(
-        NAMESPACEOID, [](Datum, int, uint32) { invalidate(0, InvalidOid); }, 0);
 }
 
 // In the caller's memory, so that an error frees it.
@@ -110,6 +108,7 @@ const Table &registered_table(Oid table) {
 const Table &table_for_reading(Oid table) {
     require_privileges(table, ACL_NO_RIGHTS);
     LockRelationOid(table, AccessShareLock);
+    refuse_table_of_other_extension(table);
     return registered_table(table);
 }
 

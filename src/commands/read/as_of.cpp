@@ -12,7 +12,7 @@ struct Expansion {
 };
 
 Expansion expand(Node *version, Node *point) {
-    const bool by_run = exprType(point) == INT8OID;
+    const bool by_run = getBaseType(exprType(point)) == INT8OID;
     const char *function = by_run ? "as_of_run" : "as_of";
     const VersionType type(exprType(version), by_run ? run_stamp : valid_from_stamp, function);
     const Table &table = type.table();
@@ -34,7 +34,13 @@ Expansion expand(Node *version, Node *point) {
         select->resultcollid = field.attcollation;
         return reinterpret_cast<Node *>(select);
     };
-    const char *sql = by_run ? table.layout.valid_after_run_sql() : table.layout.valid_at_sql();
+    if (!by_run && IsA(point, Const) && exprType(point) == TIMESTAMPTZOID && !castNode(Const, point)->constisnull)
+        table.clock().refuse_other_day(DatumGetTimestampTz(castNode(Const, point)->constvalue),
+                                       "the time given to as_of");
+    const int64 rewritten = table.registration.rewritten_run;
+    const char *run = rewritten > 0 ? psprintf("merge_history.traceable_run($1, " INT64_FORMAT ")", rewritten) : "$1";
+    const char *sql = by_run ? table.layout.valid_after_run_sql(run, "$2")
+                             : table.layout.valid_at_sql("$1", getBaseType(exprType(point)));
     return {parse_condition(sql, select_field, std::array{point, version}), table.oid};
 }
 
@@ -78,12 +84,21 @@ Node *simplify_as_of(const SupportRequestSimplify &request) {
     return eval_const_expressions(request.root, reinterpret_cast<Node *>(expansion.condition));
 }
 
+int64 traceable_run(int64 run, int64 rewritten_run) {
+    if (run < rewritten_run)
+        ereport(
+            ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("as_of_run cannot answer for run " INT64_FORMAT, run),
+            errdetail("Run " INT64_FORMAT " rewrote earlier versions, so the table no longer has them as they were.",
+                      rewritten_run),
+            errhint("Use merge_history.known_at_run()."));
+    return run;
+}
+
 Datum evaluate_as_of(FunctionCallInfo call) {
     FmgrInfo *function = call->flinfo;
     Datum version = call->args[0].value;
-    Oid row_type = get_fn_expr_argtype(function, 0);
-    if (row_type == RECORDOID)
-        row_type = HeapTupleHeaderGetTypeId(DatumGetHeapTupleHeader(version));
+    const Oid row_type = row_type_of(call);
 
     auto *evaluator = static_cast<Evaluator *>(function->fn_extra);
     if (!evaluator || evaluator->row_type != row_type)

@@ -17,55 +17,66 @@ public:
           key_codec_(table.shape, table.key.columns(), Toast::keep),
           key_(table.shape.new_row()) {}
 
-    void check(const Row &version, bool current) {
+    void check(const Row &version) {
         if (held_key_.empty() || table_.key.compare(key_, version) != 0)
             start_key(version);
-        current_rows_ += current;
-        if (!layout_.has(valid_to_stamp))
+        const Stamps stamps = layout_.read(version);
+        current_rows_ += stamps.current;
+        if (layout_.period.has_end())
+            check_period(version, stamps);
+        if (!layout_.traces_runs() || (!stamps.current && version.nulls[layout_.column(closed_run_stamp)]))
             return;
-
-        const Period period = {layout_.start_of(version), layout_.end_of(version), current};
-        if (layout_.has(current_stamp) && current != (period.end == never))
-            report("flag disagrees with period",
-                   psprintf("The version for %s is marked as %s.", show(period), current ? "current" : "closed"));
-        if (!layout_.has(valid_from_stamp))
-            return;
-        if (version.nulls[layout_.column(valid_from_stamp)])
-            return report("period without a start", psprintf("%s is NULL.", layout_.quoted(valid_from_stamp)));
-        if (period.end < period.start)
-            return report("inverted period", psprintf("%s ends before it starts.", show(period)));
-        if (period.end == period.start)
-            return;
-        // Two current rows always overlap, and are reported as what they are.
-        if (period.start < latest_.end && !(current && latest_.current))
-            report("overlapping periods", psprintf("%s overlaps %s.", show(latest_), show(period)));
-        if (period.end > latest_.end)
-            latest_ = period;
+        if (!stamps.current && stamps.closed_run < stamps.run)
+            report("contradictory run ids",
+                   psprintf("A version of run " INT64_FORMAT " was closed by run " INT64_FORMAT ".", stamps.run,
+                            stamps.closed_run));
+        // Release 0.1.0 left the run id of a version that a late event cut short.
+        else if (table_.kind != Kind::events && (stamps.current || stamps.closed_run > stamps.run))
+            terms_.push({stamps.run, stamps.current ? PG_INT64_MAX : stamps.closed_run});
     }
 
-    void end_key() const {
+    void end_key() {
         if (current_rows_ > 1)
             report("two current rows", psprintf("The key has " INT64_FORMAT " current rows.", current_rows_));
+        std::ranges::sort(terms_);
+        for (size_t index = 1; index < terms_.size(); ++index) {
+            const auto [opened, closed] = terms_[index];
+            const int64 earlier_closed = terms_[index - 1].second;
+            if (opened < earlier_closed && !(closed == PG_INT64_MAX && earlier_closed == PG_INT64_MAX))
+                return report("contradictory run ids",
+                              psprintf("Two versions were current after run " INT64_FORMAT ".", opened));
+        }
     }
 
 private:
-    struct Period {
-        Moment start = DT_NOBEGIN;
-        Moment end = DT_NOBEGIN;
-        bool current = false;
-    };
+    void check_period(const Row &version, const Stamps &stamps) {
+        const Period &period = layout_.period;
+        const Span &span = stamps.span;
+        if (layout_.current.exists() && stamps.current != (span.end == never))
+            report("flag disagrees with period", psprintf("The version for %s is marked as %s.", period.show(span),
+                                                          stamps.current ? "current" : "closed"));
+        if (!period.has_start())
+            return;
+        if (version.nulls[period.start_column()])
+            return report("period without a start", psprintf("%s is NULL.", layout_.quoted(valid_from_stamp)));
+        if (span.end < span.start)
+            return report("inverted period", psprintf("%s ends before it starts.", period.show(span)));
+        if (span.empty())
+            return;
+        // Two current rows always overlap, and are reported as what they are.
+        if (furthest_ && span.start < furthest_->span.end && !(stamps.current && furthest_->current))
+            report("overlapping periods", psprintf("%s overlaps %s.", period.show(furthest_->span), period.show(span)));
+        if (!furthest_ || span.end > furthest_->span.end)
+            furthest_ = stamps;
+    }
 
     void start_key(const Row &version) {
         end_key();
         held_key_.clear();
         key_codec_.unpack(key_codec_.pack(version, held_key_), key_);
         current_rows_ = 0;
-        latest_ = {};
-    }
-
-    const char *show(const Period &period) const {
-        return psprintf("[%s, %s)", layout_.period().show(period.start),
-                        period.end == never ? "open" : layout_.period().show(period.end));
+        furthest_.reset();
+        terms_.clear();
     }
 
     void report(const char *problem, const char *detail) const {
@@ -82,26 +93,24 @@ private:
     RowBlock held_key_;
     Row key_;
     int64 current_rows_ = 0;
-    Period latest_;  // the one that reaches furthest
+    std::optional<Stamps> furthest_;        // the version that ends last
+    Array<std::pair<int64, int64>> terms_;  // from which run to which each version was current
 };
 
 }  // namespace
 
 void verify_history(Oid target, const ResultSet &results) {
     const Table &table = table_for_reading(target);
-    Array<int> columns(table.key.columns());
-    columns.append(table.layout.columns({valid_from_stamp}));
-    const size_t sorted_columns = columns.size();
-    columns.append(table.layout.columns({valid_to_stamp}));
+    const Array<int> sorted = concatenated({table.key.columns(), table.layout.columns({valid_from_stamp})});
+    const Array<int> columns =
+        concatenated({sorted, table.layout.columns({valid_to_stamp, current_stamp, run_stamp, closed_run_stamp})});
     Packing packing = {{.table = table.oid}, {}};
-    packing.rule.marks[Mark::is_current] = static_cast<int>(columns.size());
     for (const int column : columns)
         packing.columns.push({column, static_cast<int>(packing.columns.size()), Toast::fetch});
 
-    Statement statement(psprintf("SELECT %s, (%s) IS TRUE FROM %s", table.shape.list(columns),
-                                 table.layout.current_sql(), table.sql_name()));
+    Statement statement = table.statement(psprintf("SELECT %s FROM %s", table.shape.list(columns), table.sql_name()));
     Packer packer(table.shape, statement.without_jit().describe(), packing);
-    RowSort versions(table.shape, packer.codec(), sorted_columns, budget::whole.bytes());
+    RowSort versions(table.shape, packer.codec(), sorted.size(), budget::whole.bytes());
     read_packed(statement, packer, true, [&](PackedRows rows) {
         for (const PackedRow &row : rows)
             versions.add(row);
@@ -113,7 +122,7 @@ void verify_history(Oid target, const ResultSet &results) {
     while (const PackedRow *packed = versions.next()) {
         CHECK_FOR_INTERRUPTS();
         packer.codec().unpack(*packed, version);
-        scratch.use([&] { verifier.check(version, packed->marks.has(Mark::is_current)); });
+        scratch.use([&] { verifier.check(version); });
     }
     verifier.end_key();
 }

@@ -5,6 +5,12 @@
 
 namespace mh {
 
+// Of a call's first argument. A record knows its type only when it has a value.
+inline Oid row_type_of(FunctionCallInfo call) {
+    const Oid declared = get_fn_expr_argtype(call->flinfo, 0);
+    return declared == RECORDOID ? HeapTupleHeaderGetTypeId(DatumGetHeapTupleHeader(call->args[0].value)) : declared;
+}
+
 class VersionType {
 public:
     // In a view that joins several registered tables, it means the one whose `leading` column the view shows.

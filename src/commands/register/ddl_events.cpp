@@ -1,40 +1,81 @@
 #include "commands/register/ddl_events.h"
 
-#include "store/companion.h"
+#include "store/companion_ddl.h"
 
 namespace mh {
 namespace {
 
-Array<Oid> relations_in(const char *event_function, const char *condition) {
-    Array<Oid> relations;
-    const char *sql =
-        psprintf("SELECT objid FROM pg_catalog.%s() WHERE classid OPERATOR(pg_catalog.=) %u::pg_catalog.oid AND %s",
-                 event_function, RelationRelationId, condition);
+struct Touched {
+    Oid table;
+    const char *column;  // null for the whole table
+};
+
+Array<Touched> touched_by(const char *event_function, const char *column, const char *condition) {
+    Array<Touched> touched;
+    MemoryContext caller = CurrentMemoryContext;
+    const char *sql = psprintf(
+        "SELECT DISTINCT objid, %s::pg_catalog.text FROM pg_catalog.%s() WHERE classid OPERATOR(pg_catalog.=) "
+        "%u::pg_catalog.oid AND %s",
+        column, event_function, RelationRelationId, condition);
     with_snapshot(GetTransactionSnapshot(), [&] {
-        Statement(sql).read([&](const Row &row) { relations.push(DatumGetObjectId(row.values[0])); });
+        Statement(sql).with_texts({}).returning(OIDOID).returning(TEXTOID).read([&](const Row &row) {
+            touched.push({DatumGetObjectId(row.values[0]),
+                          row.nulls[1] ? nullptr : MemoryContextStrdup(caller, TextDatumGetCString(row.values[1]))});
+        });
     });
-    return relations;
+    return touched;
+}
+
+// Such a command names only the parent, but reaches its partitions too.
+bool changes_columns(Node *command) {
+    if (IsA(command, RenameStmt))
+        return castNode(RenameStmt, command)->renameType == OBJECT_COLUMN;
+    List *parts = IsA(command, AlterTableStmt) ? castNode(AlterTableStmt, command)->cmds : NIL;
+    for (int position = 0; position < list_length(parts); ++position)
+        if (const AlterTableType type = list_nth_node(AlterTableCmd, parts, position)->subtype;
+            type == AT_AddColumn || type == AT_AlterColumnType || type == AT_DropExpression)
+            return true;
+    return false;
+}
+
+void follow_drop() {
+    for (const auto [table, column] :
+         touched_by("pg_event_trigger_dropped_objects", "address_names[3]",
+                    "object_type OPERATOR(pg_catalog.=) ANY ('{table,table column}') AND NOT is_temporary")) {
+        if (!column)
+            forget_table(table);
+        else
+            for (const Registration &registration : registrations_of(table))
+                drop_companion_column(registration, column);
+    }
+}
+
+void follow_alter(Node *command) {
+    Array<Oid> tables;
+    for (const Touched &touched : touched_by("pg_event_trigger_ddl_commands", "NULL", "true"))
+        tables.append(changes_columns(command) ? members_of(touched.table, NoLock) : Array<Oid>{touched.table});
+    // Converting a column's values twice would spoil them.
+    std::ranges::sort(tables);
+    for (const Oid table : std::span(tables.begin(), std::unique(tables.begin(), tables.end())))
+        for (const Registration &registration : registrations_of(table))
+            align_companions(registration, command);
 }
 
 }  // namespace
 
 void forget_table(Oid table) {
-    for (const Oid companion : remove_registration(table))
-        drop_companion(companion);
+    for (const Registration &registration : remove_registration(table))
+        drop_companions(registration);
 }
 
 void follow_ddl(const EventTriggerData &event) {
-    if (!OidIsValid(registration_table()))
-        return;
-    if (strcmp(event.event, "sql_drop") == 0) {
-        for (const Oid table : relations_in("pg_event_trigger_dropped_objects",
-                                            "object_type OPERATOR(pg_catalog.=) 'table' AND NOT is_temporary"))
-            forget_table(table);
-    } else {
-        for (const Oid table : relations_in("pg_event_trigger_ddl_commands", "true"))
-            for (const Registration &registration : registrations_of(table))
-                align_companion(registration);
-    }
+    if (OidIsValid(registration_table()))
+        strcmp(event.event, "sql_drop") == 0 ? follow_drop() : follow_alter(event.parsetree);
+}
+
+void follow_truncate(const TriggerData &trigger) {
+    for (const Registration &registration : registrations_of(RelationGetRelid(trigger.tg_relation)))
+        empty_companions(registration);
 }
 
 }  // namespace mh

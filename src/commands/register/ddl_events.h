@@ -7,8 +7,9 @@
 namespace mh {
 
 void follow_ddl(const EventTriggerData &event);
+void follow_truncate(const TriggerData &trigger);
 
-// Forgets the table and its runs, and drops its companion.
+// Forgets the table and its logs, and drops its companions.
 void forget_table(Oid table);
 
 }  // namespace mh

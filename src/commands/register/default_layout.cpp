@@ -1,7 +1,7 @@
 #include "commands/register/default_layout.h"
 
 #include "query/statement.h"
-#include "table/period.h"
+#include "table/time_type.h"
 
 namespace mh {
 namespace {
@@ -35,7 +35,8 @@ const char *event_start_sql(const Shape &shape, const Registration &registration
 
 void add_columns(const Shape &shape, const Registration &registration) {
     const auto alter = [&](const char *how) {
-        Statement(psprintf("ALTER TABLE %s %s", qualified_name(registration.target), how)).run();
+        run_ddl({registration.target},
+                [&] { return psprintf("ALTER TABLE %s %s", qualified_name(registration.target), how); });
     };
     const TimeType period(find_time_zone(registration.time_zone));
     const char *start = period.literal(registration.first_valid_from.value_or(GetCurrentTransactionStartTimestamp()));
@@ -64,20 +65,27 @@ bool has_default_stamps(const Shape &shape, const Registration &registration) {
 
 }  // namespace
 
-void provide_default_layout(Registration &registration, const std::optional<Registration> &previous) {
+bool wants_default_layout(const Registration &registration) {
+    return registration.history &&
+           without(registration.stamps, std::array{no_column, registration.stamps[tombstone_stamp]}).empty();
+}
+
+void adopt_default_layout(Registration &registration, const std::optional<Registration> &previous) {
     const Shape shape = shape_of(registration.target);
-    if (previous && has_default_stamps(shape, *previous)) {
-        registration.stamps = previous->stamps;
-        return;
-    }
+    const bool is_as_before = previous && has_default_stamps(shape, *previous);
+    if (is_as_before || std::ranges::all_of(default_columns, [&](const DefaultColumn &column) {
+            return shape.find(column.name) != no_column;
+        }))
+        for (const DefaultColumn &column : default_columns)
+            registration.stamps[column.stamp] = is_as_before ? previous->stamps[column.stamp] : shape.find(column.name);
+}
+
+void add_default_layout(Registration &registration) {
+    const Shape shape = shape_of(registration.target);
     Array<const char *> present;
-    for (const DefaultColumn &column : default_columns) {
-        const int found = registration.stamps[column.stamp] = shape.find(column.name);
-        if (found != no_column)
+    for (const DefaultColumn &column : default_columns)
+        if (const int found = shape.find(column.name); found != no_column)
             present.push(shape.quoted(found));
-    }
-    if (present.size() == default_columns.size())
-        return;
     if (!present.empty())
         ereport(
             ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

@@ -5,7 +5,10 @@
 
 namespace mh {
 
-// Adds or adopts the five columns, and enters them as the stamps.
-void provide_default_layout(Registration &registration, const std::optional<Registration> &previous);
+bool wants_default_layout(const Registration &registration);
+
+// Enters the five columns, if the table has them all.
+void adopt_default_layout(Registration &registration, const std::optional<Registration> &previous);
+void add_default_layout(Registration &registration);
 
 }  // namespace mh

@@ -6,6 +6,6 @@
 namespace mh {
 
 // Enters the greatest run id and the latest end in `registration`.
-void survey_rows(const Table &table, Registration &registration);
+void survey_rows(const Table &table, const std::optional<Registration> &previous, Registration &registration);
 
 }  // namespace mh

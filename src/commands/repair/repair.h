@@ -1,12 +1,30 @@
-// undo(), erase() and prune(): the calls that take versions out of a history.
+// What undo(), erase() and prune() have in common: the owner's turn, the edits, and a row in the log of repairs.
 #pragma once
 
-#include "base/backend.h"
+#include "store/change_set.h"
 
 namespace mh {
 
-int64 undo_runs(Oid target, int64 first_run, bool keep_overwritten);
-int64 erase_key(Oid target, Jsonb *key);
-int64 prune_versions(Oid target, TimestampTz before);
+class Repair {
+public:
+    // Returns what `body` does.
+    static int64 run(Oid table, const char *name, FunctionRef<int64(Repair &)> body);
+
+    // The start of a statement for read(), up to WHERE.
+    const char *select_sql(Columns columns) const;
+    void read(Statement statement, Columns columns, StoredRowHandler visit);
+    // Those of a row that remove() needs, and `more`.
+    Array<int> columns_to_remove(Columns more = {});
+    void remove(const Row &row, Handle handle) { changes.apply({Edit::remove, row, handle}); }
+
+    Target &target;
+    const Table &table;
+    Registration registration;  // saved afterwards
+    RowCodec codec;             // of whole rows
+    ChangeSet changes;
+
+private:
+    explicit Repair(Target &opened);
+};
 
 }  // namespace mh

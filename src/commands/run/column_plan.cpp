@@ -19,13 +19,13 @@ std::span<int> match_columns(const Shape &shape, const Source &source) {
         taken_by[column] = source.name(position);
     };
     for (int position = 0; position < source.width(); ++position)
-        take(position, shape.find_exactly(source.name(position)));
+        take(position, position == source.snapshot_position() ? no_column : shape.find_exactly(source.name(position)));
 
     Array<const char *> left_over;
     for (int column = 0; column < shape.width(); ++column)
         left_over.push(taken_by[column] ? nullptr : shape.name(column));
     for (int position = 0; position < source.width(); ++position)
-        if (matches[position] == no_column)
+        if (matches[position] == no_column && position != source.snapshot_position())
             take(position, match_name(left_over, source.name(position)));
     return matches;
 }
@@ -43,7 +43,7 @@ const char *source_names(const Source &source, Columns positions) {
 void require_provided(const Table &table, const Source &source, const ColumnPlan &plan, Columns columns,
                       const char *purpose) {
     for (const int column : columns) {
-        if (plan.position_in_source[column] != no_column)
+        if (contains(plan.in_source, column))
             continue;
         Array<int> all;
         for (int position = 0; position < source.width(); ++position)
@@ -56,7 +56,7 @@ void require_provided(const Table &table, const Source &source, const ColumnPlan
     }
 }
 
-void add_columns(const Table &table, const Source &source, Columns positions) {
+Array<int> add_columns(const Table &table, const Source &source, Columns positions) {
     require_owner(table.oid);
     const char *additions = join(positions, ", ", [&](int position) {
         const auto &column = source[position];
@@ -69,47 +69,70 @@ void add_columns(const Table &table, const Source &source, Columns positions) {
         const bool own_collation = column.attcollation && column.attcollation != get_typcollation(column.atttypid);
         return psprintf("ADD COLUMN %s %s%s", quote_identifier(source.name(position)),
                         format_type_with_typemod(column.atttypid, column.atttypmod),
-                        own_collation ? psprintf(" COLLATE %s", generate_collation_name(column.attcollation)) : "");
+                        collate_clause(own_collation ? column.attcollation : InvalidOid));
     });
-    Statement(psprintf("ALTER TABLE %s %s", table.sql_name(), additions)).run();
+    run_ddl({table.oid}, [&] { return psprintf("ALTER TABLE %s %s", table.sql_name(), additions); });
+    Array<int> added;
+    for (const int position : positions)
+        added.push(get_attnum(table.oid, source.name(position)) - 1);
+    return added;
 }
 
 }  // namespace
 
-ColumnPlan::ColumnPlan(const Table &table, const Source &source)
-    : position_in_source(make_zeroed<int>(table.shape.width())) {
-    std::ranges::fill(position_in_source, no_column);
+ColumnPlan::ColumnPlan(const Table &table, const Source &source, const RunArguments &arguments) {
+    const auto positions = make_zeroed<int>(table.shape.width());
+    std::iota(positions.begin(), positions.end(), PackedColumn::first_null_position);
     const std::span<int> matches = match_columns(table.shape, source);
     for (int position = 0; position < source.width(); ++position) {
         const int column = matches[position];
         if (column == no_column || contains(table.layout.all_columns(), column)) {
-            if (!source.is_read_by_delete_when(position))
+            if (!source.is_read_by_delete_when(position) && position != source.snapshot_position())
                 extra.push(position);
         } else if (!table.shape[column].attgenerated) {
-            position_in_source[column] = position;
+            positions[column] = position;
         }
     }
+    const int inferred = table.inferred.column();
+    in_source = columns_where(table.data_columns, [&](int column) { return positions[column] < source.width(); });
+    const bool needs_order = !arguments.restate && !contains(in_source, inferred);
     require_provided(table, source, *this, table.key.columns(), "is part of the key");
-    require_provided(table, source, *this, table.order.columns(), "orders the rows");
+    if (needs_order)
+        require_provided(table, source, *this, table.order.columns(), "orders the rows");
 
-    key_first.append(table.key.columns());
-    key_first.append(table.order.columns());
     for (const int column : table.data_columns) {
-        if (position_in_source[column] != no_column) {
-            provided.push(column);
-            if (!contains(table.key.columns(), column) && !contains(table.order.columns(), column))
-                key_first.push(column);
+        const bool becomes_null = arguments.absent_columns == AbsentColumns::null &&
+                                  !contains(table.fresh_columns, column) && !contains(table.order.columns(), column);
+        (positions[column] < source.width() || becomes_null || column == inferred ? provided : absent).push(column);
+    }
+
+    const int dated_by = table.registration.dated_by;
+    const Array<int> identifying =
+        concatenated({table.position_columns, std::array{contains(provided, dated_by) ? dated_by : no_column}});
+    packing.rule = source.rule();
+    packing.rule.table = table.oid;
+    packing.rule.key_width = table.key.columns().size();
+    packing.rule.required_order =
+        table.kind == Kind::events ? table.order.columns().size() : size_t{needs_order && table.requires_order()};
+    packing.rule.identifying_width = identifying.size();
+    packing.rule.skip_nulls = arguments.skip_nulls;
+    packing.rule.sent =
+        table.kind == Kind::events || arguments.snapshot_column ? Sent::values : Sent::values_and_fingerprint;
+    for (const int column : concatenated({identifying, provided})) {
+        if (column == inferred && !contains(in_source, column))
             continue;
-        }
-        absent.push(column);
-        if (table.registration.history && !contains(table.fresh_columns, column))
-            carried.push(column);
+        // A row that is set aside as unchanged must still be able to win against its duplicates.
+        const bool decides_duplicates =
+            arguments.duplicates == Duplicates::last && contains(table.order.columns(), column);
+        const bool compared =
+            contains(provided, column) && (decides_duplicates || !contains(table.registration.untracked, column));
+        packing.columns.push({column, positions[column], Toast::fetch, compared});
     }
 }
 
-void settle_extra_columns(const Table &table, const Source &source, const ColumnPlan &plan, ExtraColumns policy) {
+Array<int> settle_extra_columns(const Table &table, const Source &source, const ColumnPlan &plan, ExtraColumns policy) {
     if (plan.extra.empty() || policy == ExtraColumns::ignore)
-        return;
+        return {};
     if (policy == ExtraColumns::error)
         ereport(
             ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
@@ -119,7 +142,7 @@ void settle_extra_columns(const Table &table, const Source &source, const Column
             plan.absent.empty() ? 0 : errdetail("The source lacks the table's (%s).", table.shape.list(plan.absent)),
             errhint("%s extra_columns => 'ignore' or extra_columns => 'add', or select the columns that you need.",
                     plan.absent.empty() ? "Use" : "If a name is misspelt, rename it with AS. Otherwise use"));
-    add_columns(table, source, plan.extra);
+    return add_columns(table, source, plan.extra);
 }
 
 }  // namespace mh

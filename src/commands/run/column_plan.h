@@ -5,19 +5,18 @@
 
 namespace mh {
 
-// All but `extra` are columns of the target.
+// All but `extra` are columns of the target, in its order.
 struct ColumnPlan {
-    ColumnPlan(const Table &table, const Source &source);
+    ColumnPlan(const Table &table, const Source &source, const RunArguments &arguments);
 
-    std::span<int> position_in_source;  // by column; no_column if it is not provided
-    Array<int> provided;                // in table order
-    Array<int> key_first;               // the same: the key, the order columns, then the rest
-    Array<int> absent;                  // data columns that are not provided
-    Array<int> carried;                 // those of them that a new version takes over
-    Array<int> extra;                   // positions in the source
+    Packing packing;
+    Array<int> in_source;
+    Array<int> provided;  // those, the ones that are made NULL, and the inferred flag
+    Array<int> absent;    // the other data columns
+    Array<int> extra;     // positions in the source
 };
 
-// Deals with the extra columns as `policy` says. The table must not be open.
-void settle_extra_columns(const Table &table, const Source &source, const ColumnPlan &plan, ExtraColumns policy);
+// Deals with the extra columns as `policy` says. Returns those that it added to the table, which must not be open.
+Array<int> settle_extra_columns(const Table &table, const Source &source, const ColumnPlan &plan, ExtraColumns policy);
 
 }  // namespace mh

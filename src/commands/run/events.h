@@ -1,30 +1,10 @@
-// Event time: sorts a batch of events, finds what is stored next to each, and splices them in.
+// Event time: sorts a run's events, finds what is stored around them, and splices them in.
 #pragma once
 
-#include "commands/run/run_state.h"
+#include "commands/run/job.h"
 
 namespace mh {
 
-class Events {
-public:
-    explicit Events(RunState &run);
-
-    void add(PackedRows rows);
-    void splice();
-
-private:
-    void check_event(const Row &row, Marks marks) const;
-    void find_neighbours(const RowBlock &batch);
-    void check_not_pruned(const Row &event) const;
-
-    RunState &run_;
-    const Table &table_;
-    // Both are sorted by key, order and tiebreak.
-    RowSort events_;
-    RowSort neighbours_;
-    Row position_;
-    bool has_versions_ = true;
-    bool has_deletes_ = true;
-};
+void load_events(Job &job, Target &target, ChangeSet &changes, Run &run, Feed feed);
 
 }  // namespace mh

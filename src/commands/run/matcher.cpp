@@ -1,7 +1,7 @@
 #include "commands/run/matcher.h"
 
-#include "commands/run/classifier.h"
-#include "store/lookup.h"
+#include "store/finder.h"
+#include "versions/forward.h"
 
 namespace mh {
 namespace {
@@ -11,177 +11,175 @@ namespace {
 constexpr size_t keys_in_cache = 32;
 constexpr size_t rows_in_cache = 2048;
 
-// Steps through sorted rows a key at a time, standing on the last row of each.
-class KeyCursor {
-public:
-    KeyCursor(const Table &table, const RowCodec &codec, RowSort &rows)
-        : row(table.shape.new_row()),
-          table_(table),
-          codec_(codec),
-          rows_(rows),
-          ahead_row_(table.shape.new_row()),
-          ahead_(rows.next()) {
-        advance();
+// What must be looked up by index. All but the first are for a key that has no stored candidate.
+struct Lookups {
+    Lookups(const Job &job, Target &target, const Sides &sides, const Run &run) {
+        const Table &table = job.table;
+        const bool needs_all = job.arguments.restate || !table.registration.overwrite_all.empty();
+        const bool needs_last = Forward::needs_last_version(table, run.period.start);
+        const bool has_tombstones = table.layout.tombstone.exists();
+        last_delete = table.has_order() && !job.arguments.restate && has_pages(table, deletes_companion);
+        if (sides.stored_is_complete && (!(needs_all || needs_last || has_tombstones) || target.estimate_rows() == 0))
+            return;
+        all = needs_all;
+        current = !all && (!sides.stored_is_complete || has_tombstones);
+        last = !all && needs_last;
     }
+    bool any() const { return all || current || last || last_delete; }
 
-    void advance() {
-        packed = nullptr;
-        repeats = false;
-        while (ahead_) {
-            if (packed) {
-                codec_.unpack_first(table_.key.columns().size(), *ahead_, ahead_row_);
-                if (table_.key.compare(row, ahead_row_) != 0)
-                    return;
-                repeats = true;
-            }
-            copy_.clear();
-            packed = &copy_.add(*ahead_);
-            codec_.unpack(*packed, row);
-            ahead_ = rows_.next();
-        }
-    }
-
-    const PackedRow *packed = nullptr;  // null at the end
-    Row row;
-    bool repeats = false;
-
-private:
-    const Table &table_;
-    const RowCodec &codec_;
-    RowSort &rows_;
-    RowBlock copy_;
-    Row ahead_row_;
-    const PackedRow *ahead_;
+    bool all = false;
+    bool current = false;
+    bool last = false;
+    bool last_delete = false;
 };
+
+bool can_skip(const RunArguments &arguments) { return arguments.skip_nulls || arguments.skip_value || arguments.rows; }
 
 class Matcher {
 public:
-    Matcher(RunState &run, Candidates &candidates)
-        : run_(run),
-          table_(run.table),
-          classifier_(run),
-          looks_up_current_(!candidates.stored_is_complete),
-          looks_up_last_(classifier_.needs_last_version() && (looks_up_current_ || run.target.estimate_rows() > 0)),
-          source_(table_, run.source_codec, candidates.incoming),
-          stored_(table_, run.stored_codec, candidates.stored) {
+    Matcher(Job &job, Target &target, ChangeSet &changes, const Sides &sides, Run &run, Decide decide)
+        : job_(job),
+          table_(job.table),
+          changes_(changes),
+          run_(run),
+          decide_(decide),
+          lookups_(job, target, sides, run),
+          refuses_duplicates_(!sides.keys_repeat && job.arguments.duplicates == Duplicates::error),
+          source_(table_.shape, table_.key, table_.position_columns.size(), job.source_codec(), sides.incoming,
+                  sides.keys_repeat || (!refuses_duplicates_ && can_skip(job.arguments)) ? KeyGroups::all
+                                                                                         : KeyGroups::only_last),
+          stored_(table_.shape, table_.key, table_.position_columns.size(), job.stored_codec, sides.stored),
+          finder_(target, job.stored_codec) {
         // With no stored candidate nothing is missing, so the guard has nothing to refuse.
-        if (stored_.packed || (looks_up_current_ && table_.indexes.keys_can_collide))
+        if (!stored_.done() || (lookups_.any() && table_.indexes.keys_can_collide))
             return;
-        // Skipped NULLs are shown to their domains, whose checks may not run in parallel mode.
-        const bool only_inserts = !looks_up_current_ && !looks_up_last_ && !run.arguments.skip_nulls;
-        run.changes.allow_early_writes(only_inserts ? candidates.incoming.count() : 0);
+        // Parallel mode is no place for the defaults and the domains that some values are shown to.
+        const bool only_inserts = !lookups_.any() && !can_skip(job.arguments) && !job.arguments.delete_when &&
+                                  (job.terms.carried.empty() || !(job.terms.has_sequences || job.arguments.restate)) &&
+                                  !(job.terms.has_sequences && table_.layout.tombstone.exists());
+        changes.allow_early_writes(only_inserts ? sides.incoming.count() : 0);
     }
 
     void match_all() {
-        while (source_.packed || stored_.packed)
+        while (!source_.done() || !stored_.done())
             scratch_.use([&] { match_next(); });
-        look_up_pending();
+        decide_pending();
     }
 
 private:
-    void match_next() {
-        const int order = !source_.packed ? 1 : !stored_.packed ? -1 : table_.key.compare(source_.row, stored_.row);
-        const bool has_source = order <= 0;
-        const bool has_stored = order >= 0;
-        const bool is_echoed = has_stored && (stored_.packed->marks.has(Mark::echoed));
-        if (has_stored && stored_.repeats)
-            raise_two_current_rows(stored_.row);
-        if (has_source && (source_.repeats || is_echoed) && run_.arguments.duplicates == Duplicates::error)
-            raise_duplicate();
+    // Offsets in `waiting_`.
+    struct Pending {
+        size_t source;
+        size_t stored;
+        size_t end;
+    };
 
-        if (is_echoed && (!has_source || table_.order.compare(source_.row, stored_.row) < 0)) {
-            run_.count(Action::unchanged);
-        } else if (!has_source) {
-            if (stored_.packed->marks.has(Mark::in_scope))
-                classifier_.missing(stored_.row, stored_.packed->handle());
-        } else if (has_stored) {
-            classifier_.matched(source_.row, source_.packed->marks, stored_.row, stored_.packed->handle());
-        } else if (looks_up_current_ || looks_up_last_) {
-            pending_.add(*source_.packed);
-            if (is_full_batch(pending_) || (run_.changes.writes_early() && pending_.count() == keys_in_cache)) {
-                look_up_pending();
-                run_.changes.write_so_far();
-            }
-        } else {
-            classifier_.unmatched(source_.row, source_.packed->marks, nullptr);
-            if (++unmatched_ % rows_in_cache == 0)
-                run_.changes.write_so_far();
-        }
-        if (has_source)
+    void match_next() {
+        const int order = source_.done() ? 1 : stored_.done() ? -1 : table_.key.compare(source_.first, stored_.first);
+        const PackedRows source = order <= 0 ? source_.rows.rows() : PackedRows{};
+        const PackedRows stored = order >= 0 ? stored_.rows.rows() : PackedRows{};
+        match(source, stored);
+        if (order <= 0)
             source_.advance();
-        if (has_stored)
+        if (order >= 0)
             stored_.advance();
     }
 
-    void look_up_pending() {
-        Array<const PackedRow *> keys;
-        for (const PackedRow &row : pending_)
-            keys.push(&row);
-        const Row source = table_.shape.new_row();
-        // Classifies each key that the search finds, and leaves the others in `keys`.
-        const auto search = [&](const Search &how, FunctionRef<void(Marks, const Row &, Handle)> classify) {
-            const auto found = make_zeroed<bool>(keys.size());
-            look_up(run_.target, how, run_.source_codec, keys, [&](size_t key, const Row &stored, Handle handle) {
-                if (std::exchange(found[key], true))
-                    raise_two_current_rows(stored);
-                run_.source_codec.unpack(*keys[key], source);
-                classify(keys[key]->marks, stored, handle);
-            });
-            Array<const PackedRow *> left;
-            for (size_t key = 0; key < keys.size(); ++key)
-                if (!found[key])
-                    left.push(keys[key]);
-            keys = left;
-        };
+    void match(PackedRows source, PackedRows stored) {
+        const bool has_source = source.size > 0;
+        const bool has_stored = stored.size > 0;
+        const bool is_echoed = has_stored && (*stored.begin()).marks.has(Mark::echoed);
+        if (has_stored && stored_.repeats && !job_.arguments.restate)
+            raise_two_current_rows(stored_.first);
+        if (has_source && (source_.repeats || is_echoed) && refuses_duplicates_)
+            raise_duplicate(table_, source_.first);
 
-        const Columns columns = run_.stored_codec.columns();
-        if (looks_up_current_)
-            search({Search::current_rows, columns}, [&](Marks flags, const Row &stored, Handle handle) {
-                classifier_.matched(source, flags, stored, handle);
-            });
-        if (looks_up_last_ && !keys.empty())
-            for (const char *among : start_conditions())
-                search({Search::versions, columns, nullptr, latest_first(), among},
-                       [&](Marks flags, const Row &last, Handle) { classifier_.unmatched(source, flags, &last); });
-        for (const PackedRow *key : keys) {
-            run_.source_codec.unpack(*key, source);
-            classifier_.unmatched(source, key->marks, nullptr);
+        if (is_echoed && (!has_source || is_older_than_stored(source))) {
+            run_.count(Action::unchanged);
+        } else if (!has_source && !any_in_scope(stored)) {
+            return;
+        } else if (has_stored ? lookups_.all && (has_source || job_.arguments.restate) : lookups_.any()) {
+            add_pending(source, stored);
+        } else {
+            Timeline timeline(job_.terms, changes_);
+            for (const PackedRow &row : stored)
+                timeline.add_stored(job_.stored_codec.unpacked(row), row.handle(), row.marks);
+            decide(source, timeline);
+            if (++decided_ % rows_in_cache == 0)
+                changes_.write_so_far();
         }
+    }
+
+    bool is_older_than_stored(PackedRows source) const {
+        return table_.order.compare(job_.claims_of(source).back().row, stored_.first) < 0;
+    }
+
+    static bool any_in_scope(PackedRows stored) {
+        bool any = false;
+        for (const PackedRow &row : stored)
+            any |= row.marks.has(Mark::in_scope);
+        return any;
+    }
+
+    void add_pending(PackedRows source, PackedRows stored) {
+        const auto add = [&](PackedRows rows) {
+            for (const PackedRow &row : rows)
+                waiting_.add(row);
+            return waiting_.size();
+        };
+        pending_.push({waiting_.size(), add(source), add(stored)});
+        finder_.add_key(source.size > 0 ? source_.first : stored_.first);
+        if (finder_.is_full() || is_full_batch(waiting_) ||
+            (changes_.writes_early() && pending_.size() == keys_in_cache)) {
+            decide_pending();
+            changes_.write_so_far();
+        }
+    }
+
+    void look_up_pending() {
+        const auto every = [](size_t) { return true; };
+        if (lookups_.all)
+            finder_.find_all(every);
+        if (lookups_.current)
+            finder_.find_current(every);
+        // A live row is newer than any delete.
+        if (lookups_.last_delete)
+            finder_.find_last_delete([&](size_t key) {
+                return lookups_.all || table_.layout.tombstone.exists() || !finder_.has_version(key);
+            });
+        if (lookups_.last)
+            finder_.find_last(every);
+    }
+
+    void decide_pending() {
+        if (pending_.empty())
+            return;
+        look_up_pending();
+        const auto rows = [&](size_t from, size_t to) { return PackedRows{waiting_.rows().data + from, to - from}; };
+        for (size_t key = 0; key < pending_.size(); ++key)
+            pending_scratch_.use([&] {
+                Timeline timeline(job_.terms, changes_);
+                for (const Claim &deleted : finder_.fill(key, timeline))
+                    timeline.last_delete = deleted.row;
+                // The finder gives them in the order of their handles, as the sort does.
+                const std::span<Version *const> versions = timeline.versions();
+                for (const PackedRow &row : rows(pending_[key].stored, pending_[key].end))
+                    if (const auto found = std::ranges::lower_bound(versions, row.handle(), {}, &Version::handle);
+                        found != versions.end())
+                        (*found)->marks = row.marks;
+                timeline.sort();
+                if (versions.size() > 1 && versions[versions.size() - 2]->stamps.current)
+                    raise_two_current_rows(versions.back()->row);
+                decide(rows(pending_[key].source, pending_[key].stored), timeline);
+            });
+        waiting_.clear();
         pending_.clear();
+        finder_.clear();
     }
 
-    // Versions of zero length share their start, so all else that grows with each version follows.
-    const char *latest_first() const {
-        Array<int> columns =
-            table_.layout.columns({valid_from_stamp, valid_to_stamp, version_stamp, run_stamp, closed_run_stamp});
-        columns.append(table_.order.columns());
-        return join(columns, ", ", [&](int column) {
-            return psprintf("%s DESC%s", table_.shape.quoted(column),
-                            column == table_.layout.column(valid_from_stamp) ? "" : " NULLS LAST");
-        });
-    }
-
-    // The index has NULL as the latest start, and it means the earliest; so those versions are searched apart.
-    Array<const char *> start_conditions() const {
-        const Layout &layout = table_.layout;
-        if (!layout.has(valid_from_stamp) || table_.shape[layout.column(valid_from_stamp)].attnotnull)
-            return {nullptr};
-        return {psprintf("%s IS NOT NULL", layout.quoted(valid_from_stamp)),
-                psprintf("%s IS NULL", layout.quoted(valid_from_stamp))};
-    }
-
-    bool has_null_key(const Row &row) const {
-        return std::ranges::all_of(table_.key.columns(), [&](int column) { return row.nulls[column]; });
-    }
-
-    [[noreturn]] void raise_duplicate() const {
-        ereport(ERROR, errcode(ERRCODE_CARDINALITY_VIOLATION),
-                errmsg("source has more than one row for a key of table \"%s\"", table_.name),
-                errdetail("Key %s is duplicated.", table_.show_key(source_.row)),
-                has_null_key(source_.row)
-                    ? errhint("If these are empty rows, leave them out with WHERE %s IS NOT NULL.",
-                              table_.shape.quoted(table_.key.columns()[0]))
-                    : errhint("Remove the duplicates, or use duplicates => 'last'."));
+    void decide(PackedRows source, Timeline &timeline) const {
+        decide_(source, timeline);
+        timeline.emit();
     }
 
     [[noreturn]] void raise_two_current_rows(const Row &row) const {
@@ -191,23 +189,38 @@ private:
                 errhint("Close or delete all but one of them; merge_history.verify() lists such keys."));
     }
 
-    RunState &run_;
+    Job &job_;
     const Table &table_;
-    Classifier classifier_;
-    bool looks_up_current_;
-    bool looks_up_last_;
-    KeyCursor source_;
-    KeyCursor stored_;
-    RowBlock pending_;
-    size_t unmatched_ = 0;
+    ChangeSet &changes_;
+    Run &run_;
+    Decide decide_;
+    Lookups lookups_;
+    bool refuses_duplicates_;
+    KeyGroups source_;
+    KeyGroups stored_;
+    Finder finder_;
+    RowBlock waiting_;
+    Array<Pending> pending_;
+    size_t decided_ = 0;
     Scratch scratch_;
+    Scratch pending_scratch_;
 };
 
 }  // namespace
 
-void match(RunState &run, Candidates &candidates) {
-    run.changes.explaining_errors([&] { Matcher(run, candidates).match_all(); });
-    run.target.progress.spilled |= candidates.incoming.spilled() || candidates.stored.spilled();
+void raise_duplicate(const Table &table, const Row &row) {
+    const bool has_null_key = std::ranges::all_of(table.key.columns(), [&](int column) { return row.nulls[column]; });
+    ereport(ERROR, errcode(ERRCODE_CARDINALITY_VIOLATION),
+            errmsg("source has more than one row for a key of table \"%s\"", table.name),
+            errdetail("Key %s is duplicated.", table.show_key(row)),
+            has_null_key ? errhint("If these are empty rows, leave them out with WHERE %s IS NOT NULL.",
+                                   table.shape.quoted(table.key.columns()[0]))
+                         : errhint("Remove the duplicates, or use duplicates => 'last'."));
+}
+
+void match_keys(Job &job, Target &target, ChangeSet &changes, const Sides &sides, Run &run, Decide decide) {
+    changes.explaining_errors([&] { Matcher(job, target, changes, sides, run, decide).match_all(); });
+    target.progress.spilled |= sides.incoming.spilled() || sides.stored.spilled();
 }
 
 }  // namespace mh

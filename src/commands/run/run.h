@@ -1,12 +1,14 @@
-// One run: arguments -> table -> column plan -> read -> match and classify -> write -> report and log.
+// merge() and load(): arguments -> turn -> source -> column plan -> one run, or one for each snapshot.
 #pragma once
 
-#include "commands/report.h"
-#include "commands/run/arguments.h"
+#include "commands/run/single_run.h"
 
 namespace mh {
 
 // Adds a row for each change to `results`, if given.
-LoggedRun run_merge(const RunArguments &arguments, const ResultSet *results);
+Totals run_merge(RunArguments arguments, const ResultSet *results);
+
+// What load() returns.
+Datum summarize(const Totals &totals);
 
 }  // namespace mh

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commands/run/arguments.h"
+#include "commands/run/json_rows.h"
 #include "store/reader.h"
 
 namespace mh {
@@ -9,25 +10,36 @@ namespace mh {
 class Source {
 public:
     // Statements that are prepared after this one must be run before read().
-    explicit Source(const RunArguments &arguments);
+    Source(const RunArguments &arguments, const Table &table);
 
-    int width() const { return width_; }
+    int width() const { return rule_.source_width; }
     const FormData_pg_attribute &operator[](int position) const { return *TupleDescAttr(descriptor_, position); }
     const char *name(int position) const { return NameStr((*this)[position].attname); }
     bool is_read_by_delete_when(int position) const { return contains(read_by_delete_when_, position); }
-    // After the columns comes the value of delete_when, if there is one.
+    int snapshot_position() const { return rule_.snapshot_position; }
+    // An empty array of rows cannot tell what columns it would have had.
+    bool knows_its_columns() const { return !json_ || !json_->empty(); }
+
+    // After the source's columns come a few of ours, whose positions the rule has.
     TupleDesc descriptor() const { return descriptor_; }
-    int delete_when_position() const { return has_delete_when_ ? width_ : no_column; }
+    const PackingRule &rule() const { return rule_; }
 
     bool read(Packer &packer, bool in_parallel, BlockHandler handle) {
-        return read_packed(statement_, packer, in_parallel, handle);
+        const bool shared = read_packed(statement_, packer, in_parallel, handle);
+        if (json_)
+            json_->input().release();
+        return shared;
     }
 
 private:
-    bool has_delete_when_;
+    const char *sql_of(const RunArguments &arguments) const;
+    void find_snapshot_column(const char *wanted);
+
+    const JsonRows *json_;
+    const char *delete_when_;
     Statement statement_;
     TupleDesc descriptor_;
-    int width_;
+    PackingRule rule_;
     Array<int> read_by_delete_when_;
 };
 

@@ -1,21 +1,21 @@
-#include "store/generated.h"
+#include "table/generated.h"
 
 namespace mh {
 
-GeneratedColumns::GeneratedColumns(Relation relation, Which which) {
-    for (int column = 0; column < relation->rd_att->natts; ++column) {
-        const auto *attribute = TupleDescAttr(relation->rd_att, column);
-        if (attribute->attisdropped || !attribute->attgenerated ||
-            (which == only_virtual && attribute->attgenerated != ATTRIBUTE_GENERATED_VIRTUAL))
+GeneratedColumns::GeneratedColumns(const Table &table) {
+    for (const int column : table.fresh_columns) {
+        if (!table.shape[column].attgenerated)
             continue;
+        Relation relation = table_open(table.oid, NoLock);
         auto *value = reinterpret_cast<Expr *>(build_column_default(relation, column + 1));
+        table_close(relation, NoLock);
         columns_.push({column, ExecInitExpr(expression_planner(value), nullptr)});
     }
     if (columns_.empty())
         return;
     context_ = CreateStandaloneExprContext();
-    context_->ecxt_scantuple = MakeSingleTupleTableSlot(CreateTupleDescCopy(relation->rd_att), &TTSOpsVirtual);
-    context_->ecxt_scantuple->tts_tableOid = RelationGetRelid(relation);
+    context_->ecxt_scantuple = MakeSingleTupleTableSlot(table.shape.descriptor(), &TTSOpsVirtual);
+    context_->ecxt_scantuple->tts_tableOid = table.oid;
 }
 
 void GeneratedColumns::compute(const Row &row) const {

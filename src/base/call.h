@@ -9,7 +9,23 @@ class Call {
 public:
     explicit Call(FunctionCallInfo call) : call_(call) {}
 
+    // Goes on from this argument.
+    Call &at(const char *name) {
+        if (!names_) {
+            HeapTuple function = SearchSysCache1(PROCOID, ObjectIdGetDatum(call_->flinfo->fn_oid));
+            Oid *types = nullptr;
+            char *modes = nullptr;
+            get_func_arg_info(function, &types, &names_, &modes);
+            ReleaseSysCache(function);
+        }
+        for (next_ = 0; next_ < call_->nargs && strcmp(names_[next_], name) != 0;)
+            ++next_;
+        return *this;
+    }
+
     std::optional<Datum> optional() {
+        if (next_ >= call_->nargs)
+            elog(ERROR, "the extension's functions do not match its library");
         const NullableDatum &argument = call_->args[next_++];
         return argument.isnull ? std::nullopt : std::optional(argument.value);
     }
@@ -35,6 +51,10 @@ public:
     std::optional<double> real() {
         const std::optional<Datum> value = optional();
         return value ? std::optional(DatumGetFloat8(*value)) : std::nullopt;
+    }
+    Jsonb *json() {
+        const std::optional<Datum> value = optional();
+        return value ? DatumGetJsonbP(*value) : nullptr;
     }
     Interval interval() {
         const std::optional<Datum> value = optional();
@@ -63,6 +83,7 @@ public:
 private:
     FunctionCallInfo call_;
     int next_ = 0;
+    char **names_ = nullptr;
 };
 
 }  // namespace mh

@@ -1,15 +1,13 @@
 // Computes generated columns for rows that did not come through the executor.
 #pragma once
 
-#include "rows/row.h"
+#include "table/table.h"
 
 namespace mh {
 
 class GeneratedColumns {
 public:
-    enum Which { all, only_virtual };
-
-    GeneratedColumns(Relation relation, Which which);
+    explicit GeneratedColumns(const Table &table);
 
     // Allocates in the current memory context.
     void compute(const Row &row) const;

@@ -1,0 +1,28 @@
+// Makes a table's companions, keeps them in step with it, and drops them.
+#pragma once
+
+#include "store/companion.h"
+
+namespace mh {
+
+// Those that any run of such a table can need.
+Array<Companion> usual_companions(const Table &table);
+
+// The one that was restored with the table, but without its registration.
+std::optional<Oid> find_unregistered_companion(const Table &table, Companion companion);
+
+// Makes and registers those of `wanted` that the table lacks, adds what those of an older release lack, and the trigger
+// that empties them with the target. Needs no privilege, since a run may be the first to need one.
+void provide_companions(const Table &table, std::span<const Companion> wanted);
+
+// Gives them the target's present name, schema, owner, row security and columns. `command` is the ALTER TABLE that has
+// just run, if any: only that knows a column's old name, or how its values were converted.
+void align_companions(const Registration &registration, Node *command);
+void drop_companion_column(const Registration &registration, const char *name);
+
+bool companion_is_empty(std::optional<Oid> companion);
+void empty_companions(const Registration &registration);
+void drop_companion(std::optional<Oid> companion);
+void drop_companions(const Registration &registration);
+
+}  // namespace mh

@@ -1,0 +1,15 @@
+// The rule of the past: what a key's rows were just after a run.
+#pragma once
+
+#include "versions/timeline.h"
+
+namespace mh {
+
+// Of a row that is stored, or that a later run replaced. Nothing if it was not written yet.
+std::optional<Stamps> stamps_after(int64 run, Stamps stamps);
+
+// Brings the timeline back to that. `kept` are the key's rows that later runs replaced. Unless no row stays, the
+// timeline has all the key's versions.
+void rewind(const Table &table, Timeline &timeline, std::span<const Row> kept, int64 run);
+
+}  // namespace mh
