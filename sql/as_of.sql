@@ -82,7 +82,7 @@ SELECT register('two_periods', key => '{id}', valid_from_column => 'b_from', val
 CREATE VIEW through_view AS TABLE two_periods;
 SET plan_cache_mode = force_generic_plan;
 PREPARE valid(timestamptz) AS SELECT as_of(p, $1), (SELECT as_of(v, $1) FROM through_view v) FROM two_periods p;
-PREPARE valid_value(two_periods) AS SELECT as_of($1, jan(1));
+PREPARE valid_value(two_periods) AS SELECT as_of($1, jan(1) + '1 hour');
 \set value '(1,2024-01-01,2024-01-02,2024-01-03,2024-01-04)'
 EXECUTE valid(jan(1));
 EXECUTE valid_value(:'value');

@@ -11,7 +11,7 @@ VACUUM ANALYZE t;
 CREATE TABLE source AS SELECT nullif(g / 100, 0) AS a, nullif(g % 100, 0) AS b, g / 10 AS region, 0 AS v
 FROM generate_series(0, 19999) g;
 CALL load('t', 'source');
-CALL load('t', 'SELECT a, b, 1 AS v FROM source');
+CALL load('t', 'SELECT a, b, 1 AS v FROM source', absent_columns => 'keep');
 
 CREATE FUNCTION cheap(target regclass, statement text) RETURNS text LANGUAGE sql
 RETURN (SELECT CASE WHEN NOT scanned AND rows_read <= 100 THEN 'cheap' ELSE format('TEST FAILED: %s', r) END

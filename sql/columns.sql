@@ -7,9 +7,9 @@
 CREATE TABLE item (id int, colour text DEFAULT 'grey', qty int);
 SELECT register('item', key => '{id}');
 CALL load('item', $$SELECT 1 AS id, 'red' AS colour, 5 AS qty$$);
-SELECT * FROM merge('item', 'SELECT generate_series(1, 2) AS "ID", 6 AS "Qty"') ORDER BY key;
+SELECT * FROM merge('item', 'SELECT generate_series(1, 2) AS "ID", 6 AS "Qty"', absent_columns => 'keep') ORDER BY key;
 SELECT changed, new_row FROM merge('item', 'SELECT 1 AS id, NULL AS colour', missing => 'keep');
-CALL load('item', 'SELECT generate_series(1, 2) AS id');
+CALL load('item', 'SELECT generate_series(1, 2) AS id', absent_columns => 'keep');
 
 -- skip_nulls keeps the stored value, and NULLs alone are no change.
 SELECT changed, new_row FROM merge('item', 'SELECT 2 AS id, NULL AS colour, 7 AS qty', missing => 'keep', skip_nulls => true);
@@ -46,7 +46,7 @@ SELECT rows_of('t');
 
 -- 'add' with a source that reads the target, and with a column that only delete_when reads.
 SELECT action, new_row FROM merge('t', 'SELECT id, 7 AS "New Column", id = 2 AS gone FROM t WHERE is_current',
-    extra_columns => 'add', delete_when => 'gone') ORDER BY key;
+    extra_columns => 'add', delete_when => 'gone', missing => 'expire', absent_columns => 'keep') ORDER BY key;
 SELECT columns_of('t');
 
 -- Fresh values in each version, and no sequence value burnt by unchanged, dry or expiring runs.
@@ -64,8 +64,8 @@ SELECT always, by_default, ser, drawn, stamp, kept, id, v, loud, is_current FROM
 
 -- A source column named like a generated one is ignored; the others are data when the source has them.
 CALL load('dim', $$SELECT 2 AS id, 'y' AS v, 'other' AS loud$$);
-SELECT changed, new_row FROM merge('dim', 'SELECT 2 AS id, 50 AS by_default, 60 AS ser');
-SELECT refused('428C9', $$CALL load('dim', 'SELECT 3 AS id, 70 AS always')$$);
+SELECT changed, new_row FROM merge('dim', 'SELECT 2 AS id, 50 AS by_default, 60 AS ser', absent_columns => 'keep');
+SELECT refused('428C9', $$CALL load('dim', 'SELECT 3 AS id, 70 AS always', absent_columns => 'keep')$$);
 
 -- A defaulted column that is the whole primary key is fresh too.
 CREATE TABLE by_uuid (sk uuid PRIMARY KEY DEFAULT gen_random_uuid(), id int, v text);

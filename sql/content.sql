@@ -86,7 +86,7 @@ SELECT key, changed FROM merge('packed', $$SELECT id, left(body, -1) || 'z' AS b
 
 -- A new version owns its out-of-line values: it outlives the source and the version that it was copied from.
 CALL load('packed', 'spread');
-CALL load('packed', $$SELECT id, 'touched' AS note FROM fresh$$);
+CALL load('packed', $$SELECT id, 'touched' AS note FROM fresh$$, absent_columns => 'keep');
 DROP TABLE spread;
 DELETE FROM packed WHERE NOT is_current;
 VACUUM packed;

@@ -43,7 +43,7 @@ SELECT refused('42804', $$CALL load('t', 'SELECT 7 AS id, 1 AS flag')$$);
 SELECT refused('42804', $$CALL load('t', 'SELECT 7 AS id, point(1, 2) AS n WHERE false', missing => 'keep')$$);
 
 -- Keys are converted before they are matched.
-CALL load('t', 'SELECT 1.4 AS id');
+CALL load('t', 'SELECT 1.4 AS id', absent_columns => 'keep');
 SELECT refused('21000', $$CALL load('t', 'SELECT unnest(ARRAY[''1'', ''01'']) AS id')$$);
 
 -- A NOT NULL domain: refused where the NULL would be stored, not where it is skipped or never read.
@@ -52,9 +52,9 @@ CREATE TABLE strict (id int, v required);
 SELECT register('strict', key => '{id}');
 CALL load('strict', pairs('1a 2b'));
 SELECT refused('23502', $$CALL load('strict', pairs('1 2b'))$$);
-SELECT refused('23502', $$CALL load('strict', 'SELECT 3 AS id')$$);
+SELECT refused('23502', $$CALL load('strict', 'SELECT 3 AS id', absent_columns => 'keep')$$);
 CALL load('strict', pairs('1 2b'), skip_nulls => true);
-CALL load('strict', pairs('1 2b'), delete_when => 'v IS NULL');
+CALL load('strict', pairs('1 2b'), delete_when => 'v IS NULL', missing => 'expire');
 
 -- Values pass unharmed whatever the caller's output settings.
 CREATE TABLE exact (id float8, x float8, d date, i interval, bytes bytea);
@@ -76,7 +76,7 @@ SELECT register('spans', key => '{id}');
 SELECT new_row FROM merge('spans', $$SELECT 1 AS id, '5' AS minutes, '2' AS years$$);
 
 -- An anonymous record goes into a composite column.
-SELECT new_row->'a' FROM merge('t', $$SELECT 1 AS id, ROW(2.25, 'a "b", c') AS a$$);
+SELECT new_row->'a' FROM merge('t', $$SELECT 1 AS id, ROW(2.25, 'a "b", c') AS a$$, absent_columns => 'keep');
 SELECT refused('42846', $$CALL load('t', 'SELECT 1 AS id, ROW(1, 2, 3) AS a')$$);
 
 -- Text meets the length limits of arrays and bit strings too.

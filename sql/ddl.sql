@@ -32,7 +32,7 @@ SELECT v FROM u WHERE as_of(u, jan(1));
 
 -- A dropped overwrite or regenerate column is forgotten. A dropped key is an error, even when another takes its name.
 ALTER TABLE u DROP mobile, DROP mark;
-SELECT new_row FROM merge('u', 'SELECT 1 AS "The Key", 3 AS seq');
+SELECT new_row FROM merge('u', 'SELECT 1 AS "The Key", 3 AS seq', absent_columns => 'keep');
 SELECT overwrite, regenerate FROM tables;
 ALTER TABLE u DROP "The Key", ADD "The Key" int;
 SELECT refused('55000', $$CALL load('u', 'SELECT 1 AS "The Key", 3 AS seq')$$);

@@ -65,8 +65,7 @@ SELECT count(*) FROM verify('ties');
 SELECT refused('21000', format('CALL load(''ties'', %L, params => ''{z,30}'')', :'tie'));
 SELECT refused('22023', format('CALL load(''ties'', %L, params => ''{z,NULL}'')', :'tie'));
 
--- A lacking column would be filled from whichever version came first, so only deletes may lack one.
-SELECT refused('42703', $$CALL load('t', 'SELECT 4 AS id, jan(2) AS at')$$);
+-- A delete needs only its key and time.
 CALL load('t', 'SELECT 4 AS id, jan(2) AS at', delete_when => 'true');
 SELECT refused('22023', $$CALL load('t', 'SELECT 4 AS id, ''a'' AS v, NULL AS at')$$);
 SELECT refused('22023', $$CALL load('t', 'SELECT 4 AS id, ''a'' AS v, ''infinity'' AS at')$$);
@@ -87,8 +86,7 @@ SELECT refused('22023', format($$SELECT register('u', key => '{id}', event_time 
     ($$, order_column => 'at', valid_from_column => 'since', valid_to_column => 'until', version_column => 'n'$$)) v(arguments);
 SELECT refused('55000', $$SELECT register('u', key => '{id}', event_time => true, order_column => 'at', valid_to_column => 'until')$$);
 SELECT refused('22023', format($$CALL load('t', events('5a@1'), %s)$$, argument)) FROM (VALUES
-    ('skip_nulls => true'), ('effective_at => now()'), ($$duplicates => 'last'$$), ($$missing => 'expire'$$)) v(argument);
-SELECT refused('55000', $$SELECT undo('t', 1)$$);
+    ('effective_at => now()'), ($$duplicates => 'last'$$), ($$missing => 'expire'$$)) v(argument);
 SELECT refused('55000', $$SELECT changes('t', 1)$$);
 SELECT refused('55000', $$SELECT as_of_run(t, 1) FROM t$$);
 

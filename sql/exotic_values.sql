@@ -39,14 +39,14 @@ CALL load('p', $$SELECT 1 AS id, 'a  ' AS v, '{b}' AS vs, 'c' AS c$$);
 SELECT changed FROM merge('p', $$SELECT 1 AS id, 'A' AS v, '{b}' AS vs, 'C' AS c$$);
 -- The client's encoding has no say.
 SET client_encoding = 'LATIN1';
-SELECT changed FROM merge('p', $$SELECT 1 AS id, chr(8364) AS c$$);
+SELECT changed FROM merge('p', $$SELECT 1 AS id, chr(8364) AS c$$, absent_columns => 'keep');
 SELECT chr(8364);
 RESET client_encoding;
 
 -- A value that its cast to json refuses is given as text.
 CREATE FUNCTION padded_json(padded) RETURNS json LANGUAGE sql RETURN to_json($1::text::int);
 CREATE CAST (padded AS json) WITH FUNCTION padded_json;
-SELECT old_row - 'c', new_row - 'c' FROM merge('p', $$SELECT 1 AS id, '7' AS v, '{8}' AS vs$$);
+SELECT old_row - 'c', new_row - 'c' FROM merge('p', $$SELECT 1 AS id, '7' AS v, '{8}' AS vs$$, absent_columns => 'keep');
 SELECT old_row - 'c', new_row - 'c' FROM changes('p', 5);
 DROP TABLE p;
 DROP EXTENSION citext;

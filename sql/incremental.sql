@@ -47,8 +47,8 @@ CREATE TABLE typed (id int, n int NOT NULL);
 SELECT register('typed', key => '{id}');
 CALL load('typed', 'SELECT generate_series(1, 3) AS id, 0 AS n');
 SELECT * FROM merge('typed', $$SELECT * FROM (VALUES (1, 'junk', 'D'), (2, '5', NULL), (3, '0', 'U')) v(id, n, op)$$,
-    delete_when => $$op = 'D'$$) ORDER BY key;
-SELECT refused('21000', $$CALL load('typed', 'SELECT 2 AS id, unnest(ARRAY[true, false]) AS gone', delete_when => 'gone')$$);
+    delete_when => $$op = 'D'$$, missing => 'expire') ORDER BY key;
+SELECT refused('21000', $$CALL load('typed', 'SELECT 2 AS id, unnest(ARRAY[true, false]) AS gone', delete_when => 'gone', missing => 'keep')$$);
 
 -- The order column in overwrite makes no version by itself; the tiebreak orders equal values, by their type.
 CREATE TABLE feed (id int, v text, at date, lsn pg_lsn);
@@ -64,7 +64,7 @@ CREATE TABLE tied (id int, v text, at int);
 SELECT register('tied', key => '{id}', order_column => 'at');
 CALL load('tied', batch($$(1, 'a', 5), (2, 'a', 5), (3, 'a', 5), (4, 'a', 5)$$));
 CALL load('tied', batch($$(1, 'a', 5), (1, 'b', 5), (2, 'b', 5), (2, 'a', 5), (3, 'del', 5), (3, 'a', 5), (4, 'a', 5), (4, 'del', 5)$$),
-    duplicates => 'last', delete_when => $$v = 'del'$$);
+    duplicates => 'last', delete_when => $$v = 'del'$$, missing => 'expire');
 SELECT array_agg(id || v ORDER BY id) FROM tied WHERE is_current;
 
 \i :root/sql/support/teardown.psql

@@ -16,20 +16,20 @@ CALL load('t', pairs(''), scope => 'id > 3');
 CALL load('t', pairs(''), max_missing => 1);
 SELECT count(*) FILTER (WHERE is_current), count(*) FROM t;
 
--- The default guard: more than half, and more than 100.
-CREATE FUNCTION first(n int) RETURNS text LANGUAGE sql RETURN format('SELECT generate_series(1, %s) AS id', n);
-CALL load('t', first(150));
-CALL load('t', first(50), dry_run => true);
-SELECT refused('22000', $$CALL load('t', first(49))$$);
+-- The default guard: at least half, and more than 10.
+CREATE FUNCTION first(n int) RETURNS text LANGUAGE sql RETURN format('SELECT generate_series(1, %s) AS id, NULL AS v', n);
+CALL load('t', first(15));
+CALL load('t', first(5), dry_run => true);
+SELECT refused('22000', $$CALL load('t', first(4))$$);
 CALL load('t', first(300));
-CALL load('t', first(150), dry_run => true);
-SELECT refused('22000', $$CALL load('t', first(149))$$);
+CALL load('t', first(151), dry_run => true);
+SELECT refused('22000', $$CALL load('t', first(150))$$);
 
 -- New keys do not dilute it, and rows that delete_when names are not missing.
-SELECT refused('22000', $$CALL load('t', 'SELECT generate_series(1001, 3000) AS id')$$);
-CALL load('t', first(300), delete_when => 'true', dry_run => true);
+SELECT refused('22000', $$CALL load('t', 'SELECT generate_series(1001, 3000) AS id, NULL AS v')$$);
+CALL load('t', first(300), delete_when => 'true', missing => 'expire', dry_run => true);
 
--- max_missing is a fraction of the current rows in scope, with no floor of 100.
+-- max_missing is a fraction of the current rows in scope, with no floor of 10.
 CALL load('t', first(270), max_missing => 0.1, dry_run => true);
 SELECT refused('22000', $$CALL load('t', first(269), max_missing => 0.1)$$);
 SELECT refused('22000', $$CALL load('t', first(299), max_missing => 0)$$);
@@ -51,7 +51,7 @@ SELECT action, key, changed FROM merge('shop',
 
 -- A scope may name the table, history columns and other tables.
 CREATE TABLE closing AS SELECT 3 AS shop_id;
-SELECT action, key FROM merge('shop', 'SELECT 1 AS id',
+SELECT action, key FROM merge('shop', 'SELECT 1 AS id', absent_columns => 'keep',
     scope => 'run_id > 1 AND EXISTS (SELECT FROM closing WHERE shop_id = shop.id)');
 
 SELECT refused('22023', $$CALL load('t', first(1), missing => 'delete')$$);

@@ -71,8 +71,10 @@ SELECT refused('55000', $$SELECT as_of(o, now()) FROM orders o$$);
 SELECT refused('55000', $$SELECT as_of_run(o, 1) FROM orders o$$);
 SELECT refused('55000', $$SELECT changes('orders', 1)$$);
 SELECT refused('55000', $$SELECT undo('orders', 1)$$);
-SELECT refused('55000', $$SELECT erase('orders', '{"id": 2}')$$);
-SELECT refused('55000', $$SELECT prune('orders', now())$$);
+CREATE TABLE unordered (id int PRIMARY KEY);
+SELECT register('unordered', history => false);
+SELECT refused('55000', $$SELECT erase('unordered', '{"id": 2}')$$);
+SELECT refused('55000', $$SELECT prune('unordered', now())$$);
 SELECT count(*) FROM verify('orders');
 
 -- An identity key is matched but never assigned, by either way of writing.

@@ -48,7 +48,7 @@ SELECT new_row FROM merge('t', 'SELECT 1 AS id, current_user AS v', missing => '
 SELECT run_by FROM runs WHERE target = 't'::regclass AND run_id = 2;
 SELECT refused('42501', $$CALL load('t', 'hidden')$$);
 SELECT refused('42501', $$CALL load('t', pairs('1a'), scope => 'v IN (SELECT v FROM hidden)')$$);
-SELECT refused('42501', $$CALL load('t', pairs('1a'), delete_when => 'v IN (SELECT v FROM hidden)')$$);
+SELECT refused('42501', $$CALL load('t', pairs('1a'), delete_when => 'v IN (SELECT v FROM hidden)', missing => 'keep')$$);
 
 -- DELETE is needed where rows are deleted.
 CALL load('plain', pairs('1x'));

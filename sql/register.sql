@@ -33,7 +33,7 @@ CREATE INDEX mine ON customer (name);
 CALL load('customer', $$SELECT 1 AS id, 'Anna' AS name$$);
 SELECT register('customer', key => '{id}', overwrite => '{name}');
 SELECT run_id, action FROM merge('customer', $$SELECT 1 AS id, 'Anne' AS name$$);
-SELECT register('customer', key => '{id}');
+SELECT register('customer', key => '{id}', replace => true);
 SELECT run_id, action FROM merge('customer', $$SELECT 1 AS id, 'Annie' AS name$$);
 SELECT indexes_of('customer');
 

@@ -8,7 +8,7 @@ CREATE TABLE t (id int, v text);
 SELECT register('t', key => '{id}', history => false);
 CALL load('t', pairs('1a'), effective_at => jan(1));
 CALL load('t', pairs('1b'), effective_at => jan(2));
-SELECT register('t', key => '{id}', first_valid_from => jan(1));
+SELECT register('t', key => '{id}', first_valid_from => jan(1), replace => true);
 SELECT indexes_of('t');
 CALL load('t', pairs('1c'), effective_at => jan(3));
 
@@ -18,7 +18,7 @@ SELECT undo('t', 3);
 SELECT rows_of('t');
 
 -- History to plain, while each key has one row: the history columns become data.
-SELECT register('t', key => '{id}', history => false);
+SELECT register('t', key => '{id}', history => false, replace => true);
 SELECT indexes_of('t');
 SELECT action, changed, new_row->'run_id' FROM merge('t', pairs('1d'));
 
@@ -34,9 +34,9 @@ CALL load('feed', $$SELECT 1 AS id, 'b' AS v, jan(3) AS at$$);
 
 -- And back, once no delete is remembered. Runs that spliced events cannot be undone.
 CALL load('feed', 'SELECT 2 AS id, jan(1) AS at', delete_when => 'true');
-SELECT refused('55000', $$SELECT register('feed', key => '{id}', order_column => 'at')$$);
+SELECT refused('55000', $$SELECT register('feed', key => '{id}', order_column => 'at', replace => true)$$);
 TRUNCATE feed_deletes;
-SELECT register('feed', key => '{id}', order_column => 'at');
+SELECT register('feed', key => '{id}', order_column => 'at', replace => true);
 SELECT to_regclass('feed_deletes');
 SELECT refused('55000', $$SELECT undo('feed', 3)$$);
 SELECT rows_of('feed');

@@ -67,7 +67,7 @@ SELECT register('"odd ""table""; --"', key => '{order}', valid_from_column => 'V
 CREATE VIEW "odd source" AS SELECT 1 AS "order", 2.5 AS "unit price", 'q' AS "a""b", 'r' AS "$1", 's' AS "%s",
     'ü' AS "名前", 1 AS t, 2 AS s, 3 AS key, 4;
 CALL load('"odd ""table""; --"', '"odd source"', effective_at => jan(1));
-SELECT * FROM merge('"odd ""table""; --"', 'SELECT 1 AS "order", 3 AS "unit price"', effective_at => jan(2));
+SELECT * FROM merge('"odd ""table""; --"', 'SELECT 1 AS "order", 3 AS "unit price"', effective_at => jan(2), absent_columns => 'keep');
 SELECT "unit price" FROM "odd ""table""; --" o WHERE as_of(o, jan(1));
 SELECT count(*) FROM verify('"odd ""table""; --"');
 SELECT prune('"odd ""table""; --"', jan(2)), erase('"odd ""table""; --"', '{"order": 1}');

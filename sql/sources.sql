@@ -42,7 +42,7 @@ SELECT last_value, (SELECT array_agg(v ORDER BY id) FROM t WHERE is_current) FRO
 -- params serve source, scope and delete_when; they are values, never SQL.
 SELECT action, key, new_row FROM merge('t', 'SELECT * FROM (VALUES ($1::int, $2), (2, $3), (9, $4)) v(id, v)',
     scope => 'id > $1::int', delete_when => 'v = $3',
-    params => ARRAY['1', $$'); DROP TABLE t; --$$, 'gone', NULL]) ORDER BY key;
+    missing => 'expire', params => ARRAY['1', $$'); DROP TABLE t; --$$, 'gone', NULL]) ORDER BY key;
 SELECT refused('42P02', $$CALL load('t', 'SELECT $2::int AS id', params => '{1}')$$);
 SELECT refused('42P02', $$CALL load('t', 'staging', scope => 'id = $1::int')$$);
 
@@ -77,7 +77,7 @@ SELECT refused('42703', $$CALL load('t', 'staging', delete_when => 'is_current')
 SELECT refused('42803', $$CALL load('t', 'staging', delete_when => 'count(*) > 0')$$);
 SELECT refused('0A000', $$CALL load('t', 'staging', delete_when => 'generate_series(1, 2) > 1')$$);
 SELECT action, key FROM merge('t', 'staging', dry_run => true, scope => 'id = 9 OR false -- comment',
-    delete_when => 'id IN (SELECT min(id) FROM staging) -- comment') ORDER BY key;
+    delete_when => 'id IN (SELECT min(id) FROM staging) -- comment', missing => 'expire') ORDER BY key;
 SELECT count(*), to_regclass('made') FROM staging;
 
 -- A parallel plan for the source, with a default that cannot run in parallel mode.

@@ -31,7 +31,7 @@ SET maintenance_work_mem = '1MB';
 SELECT refused('21000', $$CALL load('t', 'TABLE after UNION ALL SELECT 3, ''twin'', 5')$$);
 CALL load('t', $$SELECT id, 'first' AS v, at FROM after UNION ALL TABLE after$$, duplicates => 'last', dry_run => true);
 SELECT refused('22000', $$CALL load('t', 'SELECT * FROM after WHERE id < 14000')$$);
-CALL load('t', 'after', scope => 'id <= 1000', delete_when => 'id % 10 = 3', dry_run => true);
+CALL load('t', 'after', scope => 'id <= 1000', delete_when => 'id % 10 = 3', missing => 'expire', dry_run => true);
 
 CREATE TABLE spilled AS SELECT * FROM merge('t', 'after', effective_at => jan(2));
 RESET work_mem;

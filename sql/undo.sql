@@ -74,7 +74,7 @@ CALL new_history_table('by_hand');
 CALL load('by_hand', pairs('1a 2b'));
 CALL load('by_hand', pairs('1a'));
 INSERT INTO by_hand VALUES (2, 'manual');
-SELECT refused('23505', $$SELECT undo('by_hand', 2)$$);
+SELECT refused('55000', $$SELECT undo('by_hand', 2)$$);
 
 -- Versions that were copied in with run ids of their own belong to no run of this table.
 CALL new_history_table('copied');

@@ -46,10 +46,18 @@ std::optional<Stamps> stamps_after(int64 run, Stamps stamps) {
     return stamps;
 }
 
+bool is_cut_from(const Table &table, const Row &earlier, const Row &later) {
+    return table.kind == Kind::events && table.order.compare(earlier, later) == 0;
+}
+
 void rewind(const Table &table, Timeline &timeline, std::span<const Row> kept, int64 run) {
     Array<Version *> too_new;
     for (Version *version : timeline.versions()) {
-        const std::optional<Stamps> stamps = stamps_after(run, version->stamps);
+        std::optional<Stamps> stamps = stamps_after(run, version->stamps);
+        const auto is_before = [&](const Row &left, const Row &right) { return table.order.compare(left, right) < 0; };
+        if (const auto same = std::ranges::lower_bound(kept, version->row, is_before);
+            same != kept.end() && is_cut_from(table, *same, version->row))
+            stamps.reset();
         version->stamps = stamps.value_or(version->stamps);
         version->removed = !stamps;
         if (!stamps)
@@ -61,7 +69,7 @@ void rewind(const Table &table, Timeline &timeline, std::span<const Row> kept, i
     for (const Row &row : kept) {
         CHECK_FOR_INTERRUPTS();
         const std::optional<Stamps> stamps = stamps_after(run, table.layout.read(row));
-        if (!stamps)
+        if (!stamps || (&row != kept.data() && is_cut_from(table, *(&row - 1), row)))
             continue;
         Version *same = nullptr;
         for (size_t tried = 0; !same && tried < too_new.size(); ++tried, next = (next + 1) % too_new.size())

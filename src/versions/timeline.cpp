@@ -209,7 +209,11 @@ void Timeline::settle(Version &version) const {
     }
     sink_.remember(replaced_companion, version.stored, {}, run->logged);
     run->logged.rewrote = true;
-    version.stamps.run = run->logged.id;
+    // An event is known by its position, so a version that was only cut short can go on naming the run that wrote it.
+    const bool is_only_cut =
+        !version.is_revalued && !version.stamps.current && version.stamps.span.start == version.found.span.start;
+    if (table_.kind != Kind::events || !is_only_cut)
+        version.stamps.run = run->logged.id;
     version.stamps.closed_run = version.stamps.current ? 0 : std::max(version.stamps.closed_run, run->logged.id);
 }
 

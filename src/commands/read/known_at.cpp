@@ -1,6 +1,7 @@
 #include "commands/read/known_at.h"
 
 #include "commands/json_key.h"
+#include "rows/key_groups.h"
 #include "store/companion_rows.h"
 #include "store/lookup.h"
 #include "versions/rewinding.h"
@@ -66,6 +67,61 @@ void read_visible_replaced(const Table &table, int64 run, const Row *key, const 
     kept.release();
 }
 
+// Turns stored and kept rows into what they were after a run.
+class PastRows {
+public:
+    PastRows(const Table &table, Columns columns, int64 run, const ResultSet &results)
+        : generated(table),
+          table_(table),
+          run_(run),
+          results_(results),
+          codec_(table.shape, columns, Toast::keep),
+          maybe_cut_(table.shape, codec_, table.position_columns.size(), budget::whole.bytes()) {}
+
+    void add(const Row &row, bool is_kept) {
+        const Stamps stamps = table_.layout.read(row);
+        if (table_.kind == Kind::events && stamps.run <= run_ && (is_kept || stamps.closed_run > run_))
+            maybe_cut_.add(row, stamps.closed_run);
+        else
+            put(row, stamps);
+    }
+
+    void finish() {
+        const Scratch scratch;
+        for (KeyGroups keys(table_.shape, table_.key, table_.key.columns().size(), codec_, maybe_cut_); !keys.done();
+             keys.advance())
+            scratch.use([&] {
+                std::optional<Row> earlier;
+                for (const PackedRow &packed : keys.rows) {
+                    const Row row = codec_.unpacked(packed);
+                    if (!earlier || !is_cut_from(table_, *earlier, row))
+                        put(row, table_.layout.read(row));
+                    earlier = row;
+                }
+            });
+    }
+
+    const GeneratedColumns generated;
+
+private:
+    void put(const Row &row, const Stamps &stamps) const {
+        const std::optional<Stamps> then = stamps_after(run_, stamps);
+        if (!then)
+            return;
+        if (then->closed_run != stamps.closed_run) {
+            table_.layout.stamp(row, *then, &stamps);
+            generated.compute(row);
+        }
+        results_.add(row);
+    }
+
+    const Table &table_;
+    int64 run_;
+    const ResultSet &results_;
+    RowCodec codec_;
+    RowSort maybe_cut_;
+};
+
 }  // namespace
 
 const Table &table_for_known_at(Oid row_type, const char *function) {
@@ -85,20 +141,8 @@ const Table &table_for_known_at(Oid row_type, const char *function) {
 void list_known_rows(const Table &table, int64 run, Jsonb *key_json, const ResultSet &results) {
     check_is_traceable(table, run);
     const Layout &layout = table.layout;
-    const GeneratedColumns generated(table);
-    const auto add = [&](const Row &row) {
-        const Stamps stored = layout.read(row);
-        const std::optional<Stamps> then = stamps_after(run, stored);
-        if (!then)
-            return;
-        if (then->closed_run != stored.closed_run) {
-            layout.stamp(row, *then, &stored);
-            generated.compute(row);
-        }
-        results.add(row);
-    };
-
-    const Array<int> columns = concatenated({table.data_columns, layout.all_columns()});
+    const Array<int> columns = concatenated({table.position_columns, table.data_columns, layout.all_columns()});
+    PastRows past(table, columns, run, results);
     const std::optional<Row> key = key_json ? std::optional(key_from_json(table, key_json)) : std::nullopt;
     const char *select = psprintf("SELECT %s FROM %s WHERE", table.shape.list(columns), table.sql_name());
     Statement statement = key ? for_key(table, select, *key)
@@ -109,10 +153,12 @@ void list_known_rows(const Table &table, int64 run, Jsonb *key_json, const Resul
     const Row row = table.shape.new_row();
     statement.on(table.oid, table.shape).returning(table.shape, columns).read([&](const Row &result) {
         row.scatter(columns, result, 0);
-        add(row);
+        past.add(row, false);
     });
     if (has_pages(table, replaced_companion))
-        read_visible_replaced(table, run, key ? &*key : nullptr, generated, columns, add);
+        read_visible_replaced(table, run, key ? &*key : nullptr, past.generated, columns,
+                              [&](const Row &kept) { past.add(kept, true); });
+    past.finish();
 }
 
 int64 last_run_started_by(const Table &table, TimestampTz at) {

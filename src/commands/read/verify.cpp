@@ -30,7 +30,7 @@ public:
             report("contradictory run ids",
                    psprintf("A version of run " INT64_FORMAT " was closed by run " INT64_FORMAT ".", stamps.run,
                             stamps.closed_run));
-        // Release 0.1.0 left the run id of a version that a late event cut short.
+        // A version that a late event cuts short keeps its run id.
         else if (table_.kind != Kind::events && (stamps.current || stamps.closed_run > stamps.run))
             terms_.push({stamps.run, stamps.current ? PG_INT64_MAX : stamps.closed_run});
     }

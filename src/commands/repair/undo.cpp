@@ -57,10 +57,10 @@ public:
           finder_(repair.target, repair.codec) {}
 
     void take_back() {
-        RowSort touched(table_.shape, repair_.codec, table_.key.columns().size(), budget::source_rows.bytes());
+        RowSort touched(table_.shape, repair_.codec, table_.position_columns.size(), budget::source_rows.bytes());
         const Layout &layout = table_.layout;
         const Array<int> columns =
-            repair_.columns_to_remove(concatenated({table_.key.columns(), layout.all_columns()}));
+            repair_.columns_to_remove(concatenated({table_.position_columns, layout.all_columns()}));
         Statement statement(psprintf("%s %s OPERATOR(pg_catalog.>) $1 OR %s OPERATOR(pg_catalog.>) $1",
                                      repair_.select_sql(columns), layout.quoted(run_stamp),
                                      layout.quoted(closed_run_stamp)));
@@ -72,8 +72,8 @@ public:
                          touched.add(version, tag_of(handle), stamps.run > last_kept_ ? Marks() : Mark::must_compare);
                      });
         read_replaced(table_, last_kept_, nullptr, [&](const Row &kept) {
-            if (layout.read(kept).run <= last_kept_)
-                touched.add(kept, 0, Mark::remembered);
+            if (const Stamps stamps = layout.read(kept); stamps.run <= last_kept_)
+                touched.add(kept, stamps.closed_run, Mark::remembered);
         });
 
         repair_.target.progress.enter(Phase::matching);
