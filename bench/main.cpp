@@ -22,6 +22,7 @@ struct Options {
     std::string setup_only;
     std::filesystem::path results;
     std::filesystem::path chart;
+    std::filesystem::path page;
     bool report = false;
     bool list = false;
 };
@@ -70,6 +71,8 @@ Options parse(const std::vector<std::string> &arguments) {
             options.results = value();
         } else if (option == "--chart") {
             options.chart = value();
+        } else if (option == "--page") {
+            options.page = value();
         } else if (option == "--report") {
             options.report = true;
         } else if (option == "--list") {
@@ -169,6 +172,21 @@ bool measure(const Options &options) {
     return all_ran;
 }
 
+void replace_table(const std::filesystem::path &page, const std::string &table) {
+    std::ifstream in(page);
+    std::string text;
+    for (std::string line; std::getline(in, line);) {
+        if (line.starts_with("| Case |")) {
+            text += table;
+        } else if (!line.starts_with('|')) {
+            text += line + '\n';
+        }
+    }
+    if (!in.eof() || !(std::ofstream(page) << text).flush()) {
+        throw std::runtime_error("cannot rewrite " + page.string());
+    }
+}
+
 void report(const Options &options) {
     const std::vector<Case> shown = select_cases(options, headline);
     std::vector<Results> versions;
@@ -185,9 +203,13 @@ void report(const Options &options) {
     if (!chart.flush()) {
         throw std::runtime_error("cannot write " + options.chart.string());
     }
+    const std::string summary = summary_table(shown, versions);
+    if (!options.page.empty()) {
+        replace_table(options.page, summary);
+    }
     const bool in_full = options.report || options.only.empty();
     if (in_full || options.only == headline) {
-        print_summary(std::cout, shown, versions);
+        std::cout << summary << '\n';
     }
     if (in_full) {
         for (const Results &results : versions) {

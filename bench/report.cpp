@@ -49,19 +49,22 @@ std::string memory_goal_text(const Measurement &m) {
 
 std::string code(const std::string &name) { return "`" + name + "`"; }
 
-void print_table(std::ostream &out, const std::string &heading, const Row &header, std::vector<Row> rows) {
-    if (rows.empty()) {
-        return;
-    }
-    out << "### " << heading << "\n\n";
+std::string table_text(const Row &header, std::vector<Row> rows) {
     rows.insert(rows.begin(), {header, Row(header.size(), "---")});
+    std::string text;
     for (const Row &row : rows) {
         for (const std::string &cell : row) {
-            out << "| " << cell << ' ';
+            text += "| " + cell + ' ';
         }
-        out << "|\n";
+        text += "|\n";
     }
-    out << '\n';
+    return text;
+}
+
+void print_table(std::ostream &out, const std::string &heading, const Row &header, const std::vector<Row> &rows) {
+    if (!rows.empty()) {
+        out << "### " << heading << "\n\n" << table_text(header, rows) << '\n';
+    }
 }
 
 std::vector<Row> ratio_rows(const std::vector<Case> &cases, const Results &results) {
@@ -151,7 +154,7 @@ void print_case(std::ostream &out, const Case &c, const Results &results, const 
     out.flush();
 }
 
-void print_summary(std::ostream &out, const std::vector<Case> &cases, const std::vector<Results> &versions) {
+std::string summary_table(const std::vector<Case> &cases, const std::vector<Results> &versions) {
     Row header{"Case"};
     for (const Results &results : versions) {
         header.insert(header.end(), {"On " + std::to_string(results.version()) + ": ours / SQL", "Ratio"});
@@ -172,7 +175,7 @@ void print_summary(std::ostream &out, const std::vector<Case> &cases, const std:
             rows.push_back(row);
         }
     }
-    print_table(out, "The table of docs/performance.md", header, rows);
+    return table_text(header, rows);
 }
 
 void print_markdown(std::ostream &out, const std::vector<Case> &cases, const Results &results) {

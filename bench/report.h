@@ -10,6 +10,6 @@
 std::string ratio_text(double ratio);
 
 void print_case(std::ostream &out, const Case &c, const Results &results, const std::vector<Result> &fresh);
-void print_summary(std::ostream &out, const std::vector<Case> &cases, const std::vector<Results> &versions);
+std::string summary_table(const std::vector<Case> &cases, const std::vector<Results> &versions);
 void print_markdown(std::ostream &out, const std::vector<Case> &cases, const Results &results);
 void draw_chart(std::ostream &out, const std::vector<Case> &cases, const std::vector<Results> &versions);

@@ -2,9 +2,9 @@
 # Usage: bench/run.sh [OPTION]...
 #
 # Installs any missing packages, then times merge_history and its SQL peers in turn on a throwaway server, and checks
-# that all leave the same rows. The figures are merged into bench/results/pgVERSION.tsv and drawn in docs/benchmark.svg;
-# those of a trial with fewer than 1,000,000 rows go to build/bench instead. Stored figures of another machine or
-# release are dropped.
+# that all leave the same rows. The figures are merged into bench/results/pgVERSION.tsv, where they replace all those of
+# another machine or release, and go into docs/benchmark.svg and the table of docs/performance.md. Those of a trial with
+# fewer than 1,000,000 rows go to build/bench instead.
 #
 #   --pg VERSION           15, 16, 17 or 18 (default: the distribution's)
 #   --rows N               the size that the cases are scaled to (default: 1000000)
@@ -16,7 +16,7 @@
 #                          the stored figures; or none. Stored figures stand in for peers that are not run
 #   --entries load|both    whether to time the function merge beside the procedure load (default: both)
 #   --list                 only list the cases
-#   --report               only draw the chart and print the stored figures as Markdown, the docs' table first
+#   --report               only update the docs, and print the stored figures as Markdown, the docs' table first
 #   --setup-only CASE      only build the case's tables, in a new database merge_history_bench of the server that the
 #                          PG* variables name, and print the statements that would be timed
 set -euo pipefail
@@ -24,7 +24,8 @@ set -euo pipefail
 source "$(dirname "$0")/../scripts/lib.sh"
 
 build=$ROOT/build/bench
-version='' measure=true options=() output=(--results "$ROOT/bench/results" --chart "$ROOT/docs/benchmark.svg")
+version='' measure=true options=()
+output=(--results "$ROOT/bench/results" --chart "$ROOT/docs/benchmark.svg" --page "$ROOT/docs/performance.md")
 while (($#)); do
     case $1 in
         -h | --help) usage && exit ;;
