@@ -4,7 +4,9 @@
 # Runs the SQL of the manual's two feed recipes, and then each recipe over a random workload that a real slot decodes.
 # Debezium itself does not run: its envelopes are made from the slot's changes. Exits with 77 without wal2json.
 set -euo pipefail
-cd "$(dirname "$0")/../.."
+# shellcheck source=scripts/lib.sh
+source "$(dirname "$0")/../../scripts/lib.sh"
+cd "$ROOT"
 
 if [[ ! -f $("${PG_CONFIG:?run this under scripts/with-server.sh}" --pkglibdir)/wal2json.so ]]; then
     echo "SKIPPED: the feed tests need the output plugin wal2json"
@@ -33,10 +35,10 @@ crash_after_load() {
     local before
     before=$(sql -c 'SELECT count(*) FROM merge_history.runs')
     if sql -c 'SET search_path = failing, pg_catalog, public' -c 'CALL load_changes()' 2>/dev/null; then
-        return 1
+        die "the recipe did not try to advance the slot"
     fi
     pg_ctl restart --silent --mode=immediate
-    (($(sql -c 'SELECT count(*) FROM merge_history.runs') == before + 1))
+    (($(sql -c 'SELECT count(*) FROM merge_history.runs') == before + 1)) || die "the load was not committed first"
 }
 
 # logical_decoding IDENTITY WHETHER_KEYS_CHANGE
