@@ -4,8 +4,7 @@
 CREATE TEMP TABLE edges ON COMMIT DROP AS
 SELECT * FROM (
     SELECT {{columns}}, taken_at, next,
-           previous IS NULL OR (previous, {{data}}) IS DISTINCT FROM
-               (lag(taken_at) OVER by_time, {{previous_tracked}}, lag(seen_at) OVER by_time) AS starts,
+           coalesce(record_image_ne(ROW(previous, {{data}}), lag(ROW(taken_at, {{data}})) OVER by_time), true) AS starts,
            lead(taken_at) OVER by_time IS DISTINCT FROM next AS vanishes
     FROM source JOIN days USING (taken_at) WINDOW by_time AS (PARTITION BY id ORDER BY taken_at)) marked
 WHERE starts OR vanishes;
