@@ -1,0 +1,3 @@
+{% materialization snapshot, adapter='postgres' %}
+  {{ return(merge_history.materialization_snapshot_postgres()) }}
+{% endmaterialization %}
