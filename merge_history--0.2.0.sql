@@ -243,8 +243,8 @@ CREATE PROCEDURE load(
 CREATE FUNCTION local_time(at timestamptz, zone text) RETURNS timestamp
     AS 'MODULE_PATHNAME', 'merge_history_local_time' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 
-CREATE FUNCTION traceable_run(run_id bigint, rewritten_run bigint) RETURNS bigint
-    AS 'MODULE_PATHNAME', 'merge_history_traceable_run' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION traceable_run(run_id bigint, target oid) RETURNS bigint
+    AS 'MODULE_PATHNAME', 'merge_history_traceable_run' LANGUAGE C STABLE STRICT PARALLEL SAFE;
 
 CREATE FUNCTION as_of_support(internal) RETURNS internal
     AS 'MODULE_PATHNAME', 'merge_history_as_of_support' LANGUAGE C STRICT;
@@ -326,7 +326,7 @@ COMMENT ON COLUMN registration.sealed_run IS
 COMMENT ON COLUMN registration.pruned_end IS 'the latest time that was pruned (UTC for timestamptz periods)';
 COMMENT ON COLUMN registration.companion IS 'the companion that holds remembered deletes';
 COMMENT ON COLUMN registration.added_columns IS 'the columns that runs have added, which rows that are not newer fill in';
-COMMENT ON COLUMN registration.rewritten_run IS 'the latest run that changed or removed a version other than by closing it';
+COMMENT ON COLUMN registration.rewritten_run IS 'the first run that rewrote versions, or the last one of those that the log lacks';
 COMMENT ON COLUMN registration.untraced_run IS 'the latest run before a change of layout';
 COMMENT ON TABLE run_log IS 'internal: read the view merge_history.runs';
 COMMENT ON COLUMN run_log.absent_columns IS 'the columns that the source lacked, which changes() does not compare';

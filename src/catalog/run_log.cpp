@@ -118,6 +118,17 @@ void walk_back(const Registration &registration, FunctionRef<bool(const LoggedRu
     log.close();
 }
 
+int64 last_rewriting_run(const Registration &registration, int64 run) {
+    int64 last = registration.rewritten_run;
+    if (last > 0)
+        walk_back(registration, [&](const LoggedRun &later) {
+            if (later.rewrote)
+                last = std::max(last, later.id);
+            return later.id > std::max(last, run);
+        });
+    return last > run ? last : 0;
+}
+
 void log_run(const Registration &registration, const LoggedRun &run) {
     const OwnTable log(runs.table, RowExclusiveLock);
     const Interval duration = {std::max<int64>(0, GetCurrentTimestamp() - run.started_at), 0, 0};

@@ -52,6 +52,8 @@ std::optional<LoggedRun> find_run(const Registration &registration, int64 run);
 // Shows `visit` the runs that are not undone, the last one first, for as long as it returns true. What it
 // allocates is freed after each.
 void walk_back(const Registration &registration, FunctionRef<bool(const LoggedRun &)> visit);
+// The last run after `run` that rewrote versions; 0 if none did.
+int64 last_rewriting_run(const Registration &registration, int64 run);
 void log_run(const Registration &registration, const LoggedRun &run);
 // Marks the runs from `first` on, showing each that was not yet undone to `visit`.
 void mark_undone(const Registration &registration, int64 first, FunctionRef<void(const LoggedRun &)> visit);

@@ -82,7 +82,7 @@ SQL_FUNCTION(as_of_support) {
                                                            : nullptr);
 }
 
-SQL_FUNCTION(traceable_run) { PG_RETURN_INT64(traceable_run(PG_GETARG_INT64(0), PG_GETARG_INT64(1))); }
+SQL_FUNCTION(traceable_run) { PG_RETURN_INT64(traceable_run(fcinfo)); }
 
 SQL_FUNCTION(period) { return period_of(fcinfo); }
 

@@ -95,10 +95,17 @@ Action Forward::add(const Claim &claim, bool is_placeholder) {
     } else if (last->stamps.span.end != never && table_.layout.period.has_end()) {
         start = not_before(start, last->stamps.span.end, *last, "end of the last");
     }
-    if (last && !is_placeholder)
-        overwrite_all_versions(
-            row, columns_where(terms_.provided, [&](int column) { return !terms_.is_skipped(claim, column); }));
-    return timeline_.note(run_, Action::inserted, timeline_.open(row, false, {start, never}, run_), nullptr);
+    // All versions have the same value in these: the claim's, if it has a real one.
+    const Columns shared = last ? table_.registration.overwrite_all : Columns();
+    if (!shared.empty()) {
+        terms_.fill_carried(row);
+        const Array<int> given = columns_where(shared, [&](int column) {
+            return !is_placeholder && contains(terms_.provided, column) && !terms_.is_skipped(claim, column);
+        });
+        row.copy(without(shared, given), last->row);
+        overwrite_all_versions(row, given);
+    }
+    return timeline_.note(run_, Action::inserted, timeline_.open(row, !shared.empty(), {start, never}, run_), nullptr);
 }
 
 Action Forward::change(const Claim &claim, Version &current, bool follows_delete) {

@@ -96,7 +96,7 @@ private:
     }
 
     Claim with_fallbacks(const Claim &claim) const {
-        if (claim.is_delete || (terms_.carried.empty() && !terms_.skip_nulls && claim.skips.words.empty()))
+        if (claim.is_delete || (terms_.carried.empty() && terms_.skipped_if_null.empty() && claim.skips.words.empty()))
             return claim;
         const ColumnSet skips = ColumnSet::make(table_.shape.width());
         for (const int column : terms_.written) {
@@ -176,7 +176,8 @@ private:
     }
 
     void take_row(Event &event, Moment moment) {
-        const Row values = resolve(event.claim);
+        // Its own version may get other values, as it makes way.
+        const Row values = table_.shape.copy_of(resolve(event.claim));
         const bool is_idle = version_ && changes_nothing(values);
         const Action action = is_idle ? Action::unchanged : values_ ? Action::updated : Action::inserted;
         Version *before = values_ ? version_ : nullptr;

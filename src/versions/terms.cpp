@@ -17,6 +17,12 @@ bool Terms::is_placeholder(const Claim &claim) const {
     return inferred.is_set(claim.row);
 }
 
+void Terms::drop_placeholders(Array<Claim> &claims) const {
+    const auto holds_place = [&](const Claim &claim) { return is_placeholder(claim); };
+    if (claims.size() > 1 && !std::ranges::all_of(claims, holds_place))
+        claims.resize(std::remove_if(claims.begin(), claims.end(), holds_place) - claims.begin());
+}
+
 Claim Terms::combine(std::span<const Claim> claims, FunctionRef<bool(const Claim &)> would_apply,
                      bool &follows_delete) const {
     Claim last = claims.back();
@@ -47,7 +53,7 @@ Row Terms::resolve(const Claim &claim, const Row *kept) {
     table.inferred.set(row, table.inferred.is_set(row));
     if (kept)
         row.copy(carried, *kept);
-    if (!skip_nulls && claim.skips.words.empty())
+    if (skipped_if_null.empty() && claim.skips.words.empty())
         return row;
     for (const int column : provided) {
         if (!is_skipped(claim, column) || column == table.inferred.column())

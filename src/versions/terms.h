@@ -41,11 +41,12 @@ struct Terms {
     Terms(const Table &described, bool dry_run) : table(described), defaults(described, dry_run) {}
 
     bool is_skipped(const Claim &claim, int column) const {
-        return claim.skips.has(column) ||
-               (skip_nulls && claim.row.nulls[column] && !contains(table.key.columns(), column));
+        return claim.skips.has(column) || (claim.row.nulls[column] && contains(skipped_if_null, column));
     }
     // Whether it only holds a key's place until its row arrives.
     bool is_placeholder(const Claim &claim) const;
+    // Leaves out the placeholders among a key's claims, if it has any other.
+    void drop_placeholders(Array<Claim> &claims) const;
     // The last of a key's claims, as if they had come one by one: each column takes its last value that is not skipped.
     // `follows_delete` tells that one of them was a delete, which left no stored value to keep.
     Claim combine(std::span<const Claim> claims, FunctionRef<bool(const Claim &)> would_apply,
@@ -71,7 +72,7 @@ struct Terms {
     Array<int> carried;   // the others that a new version takes over from the old one
     Array<int> written;   // both
     Keys keys = Keys::all;
-    bool skip_nulls = false;
+    Array<int> skipped_if_null;
     bool fills_added_columns = false;
     // A version can get a successor before it is written, so it needs its defaults at once.
     bool has_sequences = false;

@@ -1,5 +1,6 @@
 #include "commands/read/as_of.h"
 
+#include "catalog/run_log.h"
 #include "commands/read/version_type.h"
 #include "query/fragments.h"
 
@@ -37,8 +38,8 @@ Expansion expand(Node *version, Node *point) {
     if (!by_run && IsA(point, Const) && exprType(point) == TIMESTAMPTZOID && !castNode(Const, point)->constisnull)
         table.clock().refuse_other_day(DatumGetTimestampTz(castNode(Const, point)->constvalue),
                                        "the time given to as_of");
-    const int64 rewritten = table.registration.rewritten_run;
-    const char *run = rewritten > 0 ? psprintf("merge_history.traceable_run($1, " INT64_FORMAT ")", rewritten) : "$1";
+    const char *run =
+        table.registration.rewritten_run > 0 ? psprintf("merge_history.traceable_run($1, '%u')", table.oid) : "$1";
     const char *sql = by_run ? table.layout.valid_after_run_sql(run, "$2")
                              : table.layout.valid_at_sql("$1", getBaseType(exprType(point)));
     return {parse_condition(sql, select_field, std::array{point, version}), table.oid};
@@ -84,14 +85,24 @@ Node *simplify_as_of(const SupportRequestSimplify &request) {
     return eval_const_expressions(request.root, reinterpret_cast<Node *>(expansion.condition));
 }
 
-int64 traceable_run(int64 run, int64 rewritten_run) {
-    if (run < rewritten_run)
+int64 traceable_run(FunctionCallInfo call) {
+    const int64 run = DatumGetInt64(call->args[0].value);
+    // It is asked for each row. If a run is traceable, so are all later ones.
+    auto *&first_traceable = reinterpret_cast<std::pair<TimestampTz, int64> *&>(call->flinfo->fn_extra);
+    if (first_traceable && first_traceable->first == GetCurrentStatementStartTimestamp() &&
+        run >= first_traceable->second)
+        return run;
+    if (const int64 rewritten_run =
+            last_rewriting_run(table_for_reading(DatumGetObjectId(call->args[1].value)).registration, run))
         ereport(
             ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
             errmsg("as_of_run cannot answer for run " INT64_FORMAT, run),
             errdetail("Run " INT64_FORMAT " rewrote earlier versions, so the table no longer has them as they were.",
                       rewritten_run),
             errhint("Use merge_history.known_at_run()."));
+    if (!first_traceable)
+        first_traceable = in_context(call->flinfo->fn_mcxt, make<std::pair<TimestampTz, int64>>);
+    *first_traceable = {GetCurrentStatementStartTimestamp(), run};
     return run;
 }
 

@@ -8,8 +8,8 @@ namespace mh {
 // The plain comparisons that stand for the call; null if it must stay a call.
 Node *simplify_as_of(const SupportRequestSimplify &request);
 
-// Returns `run`, if the table still shows it.
-int64 traceable_run(int64 run, int64 rewritten_run);
+// Returns its first argument, a run, if the table that is its second still shows that run.
+int64 traceable_run(FunctionCallInfo call);
 
 // For a call that stayed.
 Datum evaluate_as_of(FunctionCallInfo call);

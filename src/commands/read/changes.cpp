@@ -19,8 +19,7 @@ void check_runs(const Table &table, int64 from_run, int64 to_run) {
                 errmsg("changes of table \"%s\" up to run " INT64_FORMAT " are no longer complete", table.name, sealed),
                 errdetail("Since then, versions were pruned or the table was registered differently."),
                 errhint("Ask for run " INT64_FORMAT " or later.", sealed + 1));
-    const int64 rewritten = table.registration.rewritten_run;
-    if (rewritten > 0 && from_run <= rewritten)
+    if (const int64 rewritten = last_rewriting_run(table.registration, std::max<int64>(from_run, 1) - 1))
         ereport(
             ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
             errmsg("changes of table \"%s\" up to run " INT64_FORMAT " are no longer complete", table.name, rewritten),

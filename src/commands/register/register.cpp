@@ -103,8 +103,8 @@ void survey_companions(const Table &table) {
     Registration registration = table.registration;
     for (const Companion companion : all_companions)
         registration.found_run = std::max(registration.found_run, last_run_in(table, companion));
-    if (table.kind == Kind::history)
-        registration.rewritten_run = std::max(registration.rewritten_run, last_run_in(table, replaced_companion));
+    if (table.kind == Kind::history && registration.rewritten_run == 0)
+        registration.rewritten_run = last_run_in(table, replaced_companion);
     save_registration(registration);
 }
 

@@ -35,17 +35,6 @@ bool check_first_run(const Table &table, int64 first_run) {
     return !first->undone;
 }
 
-// Rows that were kept before the log began count too.
-int64 last_rewriting_run(const Table &table) {
-    int64 last = last_run_in(table, replaced_companion);
-    walk_back(table.registration, [&](const LoggedRun &run) {
-        if (run.rewrote)
-            last = std::max(last, run.id);
-        return run.id > last;
-    });
-    return last;
-}
-
 class Undo {
 public:
     Undo(Repair &repair, std::span<const int64> runs)
@@ -165,7 +154,7 @@ int64 undo_runs(Oid target, int64 first_run, bool keep_overwritten) {
         forget_runs_after(table, first_run - 1);
 
         if (repair.registration.rewritten_run >= first_run)
-            repair.registration.rewritten_run = last_rewriting_run(table);
+            repair.registration.rewritten_run = 0;
         return static_cast<int64>(runs.size());
     });
 }

@@ -35,8 +35,9 @@ public:
             check_time(table_, position_);
             starts_.back() == events_.size() ? finder_.add_key(position_) : finder_.add_event(position_);
             events_.add(event);
-            is_partial_ |= !event.marks.has(Mark::is_delete) &&
-                           (event.marks.has(Mark::has_skips) || job_.terms.skip_nulls || !job_.terms.carried.empty());
+            is_partial_ |=
+                !event.marks.has(Mark::is_delete) &&
+                (event.marks.has(Mark::has_skips) || job_.arguments.skip_nulls || !job_.terms.carried.empty());
         }
         if (is_full_batch(events_))
             splice();

@@ -20,7 +20,8 @@ Job::Job(const Table &described, const RunArguments &given, Source &opened, cons
         terms.carried = without(plan.absent, table.fresh_columns);
     terms.written = concatenated({terms.provided, terms.carried});
     terms.keys = arguments.keys;
-    terms.skip_nulls = arguments.skip_nulls;
+    if (arguments.skip_nulls)
+        terms.skipped_if_null = without(plan.in_source, table.key.columns());
     terms.fills_added_columns = arguments.extra_columns == ExtraColumns::add;
     terms.has_sequences = table.kind == Kind::events;
 }

@@ -46,8 +46,9 @@ public:
           lookups_(job, target, sides, run),
           refuses_duplicates_(!sides.keys_repeat && job.arguments.duplicates == Duplicates::error),
           source_(table_.shape, table_.key, table_.position_columns.size(), job.source_codec(), sides.incoming,
-                  sides.keys_repeat || (!refuses_duplicates_ && can_skip(job.arguments)) ? KeyGroups::all
-                                                                                         : KeyGroups::only_last),
+                  sides.keys_repeat || (!refuses_duplicates_ && (can_skip(job.arguments) || table_.inferred.exists()))
+                      ? KeyGroups::all
+                      : KeyGroups::only_last),
           stored_(table_.shape, table_.key, table_.position_columns.size(), job.stored_codec, sides.stored),
           finder_(target, job.stored_codec) {
         // With no stored candidate nothing is missing, so the guard has nothing to refuse.

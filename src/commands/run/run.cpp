@@ -13,7 +13,10 @@ namespace {
 Source &open_source(const RunArguments &arguments, const Table &table) {
     Source *source = nullptr;
     with_reworded_error([&] { source = make<Source>(arguments, table); },
-                        [](ErrorData &error) {
+                        [&](ErrorData &error) {
+                            if (error.sqlerrcode == ERRCODE_UNDEFINED_COLUMN && arguments.rows && !error.hint)
+                                error.hint =
+                                    pstrdup("At least one object of rows must have each field that delete_when reads.");
                             if (error.sqlerrcode == ERRCODE_SYNTAX_ERROR && error.internalpos == 1 && !error.hint)
                                 error.hint = pstrdup(
                                     "The source is a query or a table's name, in double quotes if it has spaces. Read "

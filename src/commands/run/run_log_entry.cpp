@@ -117,9 +117,14 @@ void end_run(const Job &job, Target &target, Run &run) {
     log_run(target.table.registration, logged);
     if (!logged.rewrote || job.table.kind != Kind::history)
         return;
+    // Saving makes every connection describe the table again, so it is kept for what the log cannot tell them.
+    const bool ends_ahead = run.period.end != never && logged.effective_until > logged.latest();
     Registration registration = target.table.registration;
-    registration.rewritten_run = logged.id;
-    if (run.period.end != never)
+    if (registration.rewritten_run > 0 && (!ends_ahead || run.period.end <= registration.found_end))
+        return;
+    if (registration.rewritten_run == 0)
+        registration.rewritten_run = logged.id;
+    if (ends_ahead)
         registration.found_end = std::max(registration.found_end, run.period.end);
     save_registration(registration);
 }

@@ -48,7 +48,8 @@ void load_rows(Job &job, Target &target, ChangeSet &changes, Run &run, Feed feed
 
     match_keys(job, target, changes, {candidates.incoming, candidates.stored, candidates.stored_is_complete}, run,
                [&](PackedRows source, Timeline &timeline) {
-                   const Array<Claim> claims = job.claims_of(source);
+                   Array<Claim> claims = job.claims_of(source);
+                   job.terms.drop_placeholders(claims);
                    if (job.arguments.restate)
                        restate(job, run, claims, timeline);
                    else if (claims.empty())
