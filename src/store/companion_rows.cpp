@@ -117,7 +117,7 @@ void CompanionWriter::write() const {
     if (!overwritten_)
         return;
     const auto given = [&](int column) {
-        return psprintf("r.c%td", std::ranges::find(overwritten_->columns, column) - overwritten_->columns.begin());
+        return psprintf("r.c%zd", std::ranges::find(overwritten_->columns, column) - overwritten_->columns.begin());
     };
     const auto assignment = [&](int column) { return psprintf("%s = %s", table_.shape.quoted(column), given(column)); };
     with_companion(table_, replaced_companion, [&](Oid oid, const char *name) {
