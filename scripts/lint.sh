@@ -4,6 +4,8 @@
 # Runs the named checks, or all of them:
 #   format      clang-format, on all C++
 #   shell       shellcheck, on all scripts
+#   python      flake8 on all Python, and mypy --strict on what is not a test
+#   layers      each folder of src includes only the layers below it, and src/versions knows neither SQL nor ctids
 #   warnings    builds with -Wall -Wextra -Werror: all C++ by CMake, and the library for each installed PostgreSQL
 #   unwinding   the library has no destructor to run, no operator new and nothing that throws
 #   tidy        clang-tidy, on all C++
@@ -24,7 +26,7 @@ configure() {
 
 # find_files TEST...: the project's files that pass the tests of find.
 find_files() {
-    find bench compat examples scripts src test -type f \( "$@" \) -print0
+    find . \( -name '.?*' -o -name build -o -name node_modules \) -prune -o -type f \( "$@" \) -print0
 }
 
 check_format() {
@@ -33,6 +35,27 @@ check_format() {
 
 check_shell() {
     find_files -name '*.sh' | xargs -0 shellcheck --external-sources .ci/run
+}
+
+check_python() {
+    find_files -name '*.py' | xargs -0r flake8 --max-line-length=120 &&
+        find_files -name '*.py' ! -path './test/*' | xargs -0rn 1 mypy --strict --no-error-summary --cache-dir=/dev/null
+}
+
+check_layers() {
+    local file header status=0
+    local -A level=([base]=1 [rows]=2 [query]=3 [catalog]=3 [read]=4 [table]=5 [versions]=6 [store]=7 [commands]=8 [entry]=9)
+    while IFS=: read -r file header; do
+        local from=${file#src/} to=${header%%/*}
+        from=${from%%/*}
+        # The backend has folders named catalog and commands too.
+        [[ -f src/$header || $header == *../* ]] || continue
+        if [[ $from != "$to" ]] && ((${level[$to]:-99} >= ${level[$from]:-0})); then
+            echo "$file: $from may not include $header"
+            status=1
+        fi
+    done < <(grep -roP '^#\s*include ["<]\K[^">]+' src)
+    ! grep -rnE 'ctid|ItemPointer|Statement|SPI_|"query/|\b(SELECT|INSERT|UPDATE|DELETE) ' src/versions && ((status == 0))
 }
 
 # The Makefile optimizes, which matters: some warnings come from the optimizer.
@@ -61,7 +84,7 @@ check_tidy() {
         sed '/^[0-9]* warnings\? generated\.$/d'
 }
 
-(($#)) || set -- format shell warnings unwinding tidy
+(($#)) || set -- format shell python layers warnings unwinding tidy
 status=0
 for check; do
     declare -F "check_$check" >/dev/null || die "unknown check $check; try --help"
