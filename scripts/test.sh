@@ -6,7 +6,7 @@
 #
 #   --pg VERSION   15, 16, 17 or 18 (default: the distribution's); one that apt lacks is installed with micromamba.
 #                  "cassert" is the distribution's, built once from its source package with assertions
-#   --all          on all of these, once more under ASan and UBSan, and also test/ecosystem and lint
+#   --all          on all of these, once more under ASan and UBSan, and also test/{feeds,programs,dbt,ecosystem} and lint
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
@@ -85,6 +85,16 @@ run_suite() {
     step "$label docs" "${server[@]}" "$ROOT/test/docs/run.sh"
 }
 
+# These need packages that only the distribution's server has, or do not depend on the server's version.
+run_clients() {
+    local suite
+    install_packages "postgresql-$(major_version "$(find_pg_config)")-wal2json" default-jdk-headless libjunixsocket-{java,jni} \
+        libpostgresql-jdbc-java python3-{pandas,psycopg,psycopg2,sqlalchemy}
+    for suite in feeds programs dbt; do
+        step "$suite" "$ROOT/scripts/with-server.sh" "$ROOT/test/$suite/run.sh"
+    done
+}
+
 run_everything() {
     local version script status
     install_packages build-essential clang-format clang-tidy debhelper flake8 git mypy postgresql-server-dev-all \
@@ -98,6 +108,7 @@ run_everything() {
         esac
     done
     run_suite '' --sanitize
+    run_clients
     for script in "$ROOT"/test/ecosystem/test_*.sh; do
         step "$(basename "$script" .sh)" "$script"
     done
