@@ -26,6 +26,19 @@ with_server() {
     "$ROOT/scripts/with-server.sh" "${@:1:$#-1}" "$HERE/${0##*/}" "${!#}"
 }
 
+# need_extension NAME [DEBIAN SUFFIX]: sets pg_config to an installation that has the extension: PG_CONFIG, or any of
+# ours. With a suffix, it first installs postgresql-VERSION-SUFFIX.
+need_extension() {
+    local version
+    if [[ ${2:-} ]] && version=$(distribution_version); then
+        install_packages "postgresql-$version-$2"
+    fi
+    for pg_config in ${PG_CONFIG:+"$PG_CONFIG"} $(for version in 18 17 16 15; do find_pg_config "$version" || true; done); do
+        [[ ! -f $("$pg_config" --sharedir)/extension/$1.control ]] || return 0
+    done
+    skip "no PostgreSQL here has $1; PG_CONFIG can name one"
+}
+
 sql() {
     psql -XAtq -v ON_ERROR_STOP=1 "$@"
 }
@@ -34,6 +47,36 @@ sql() {
 expect() {
     diff -u <(echo "$2") <(echo "$3") || die "$1: not as expected"
     echo "as expected: $1"
+}
+
+# sqlstate_of STATEMENT: prints the code with which it fails, or nothing.
+sqlstate_of() {
+    { sql -v VERBOSITY=sqlstate -c "$1" 2>&1 >/dev/null || true; } | sed -n 's/^ERROR:  //p'
+}
+
+# expect_refusal WHAT STATEMENT: it fails as not supported, and says WHAT.
+expect_refusal() {
+    local message
+    ! message=$(sql -v VERBOSITY=verbose -c "$2" 2>&1) || die "not refused: $2"
+    [[ $message == *'ERROR:  0A000'*"$1"* ]] || die "$2: $message"
+    echo "refused: $2"
+}
+
+# expect_calls_refused WHAT TABLE: every call that reads or writes the registered history table is refused.
+expect_calls_refused() {
+    local call source="'SELECT 1 AS id, now() AS at, 9 AS v'"
+    expect_refusal "$1" "CALL merge_history.load('$2', $source)"
+    for call in "merge('$2', $source, dry_run => true)" "register('$2', key => '{id, at}')" "undo('$2', 1)" \
+        "erase('$2', '{\"id\": 1, \"at\": \"2024-01-01\"}')" "prune('$2', now())" "verify('$2')" "changes('$2', 1)" \
+        "changes_between('$2', '2024-01-01', now())" "known_at(NULL::$2, now())"; do
+        expect_refusal "$1" "SELECT merge_history.$call"
+    done
+}
+
+# Later commands go to a new, empty database.
+switch_to() {
+    createdb "$1"
+    export PGDATABASE=$1
 }
 
 # await WHAT QUERY: waits until the query returns true.
@@ -61,11 +104,12 @@ expect_history() {
     expect "log of the $1 runs, $2" "$(<"$HERE/expected/$1_log.out")" "$(sql -f "$HERE/sql/log.sql")"
 }
 
-# expect_history_goes_on WHERE: the first runs are there, and the later ones continue from them.
+# expect_history_goes_on WHERE: the first runs are there, the later ones continue from them, and both can be undone.
 expect_history_goes_on() {
     expect_history first "$1"
     do_runs later
     expect_history later "$1"
+    expect "repairs, $1" "$(<"$HERE/expected/repairs.out")" "$(sql -f "$HERE/sql/repairs.sql")"
 }
 
 main_job() {

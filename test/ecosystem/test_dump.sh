@@ -3,12 +3,6 @@
 # shellcheck source=test/ecosystem/common.sh
 source "$(dirname "$0")/common.sh"
 
-# Later commands go to a new, empty database.
-switch_to() {
-    createdb "$1"
-    export PGDATABASE=$1
-}
-
 expect_whole_copy() {
     local log='SELECT * FROM merge_history.runs ORDER BY target::text, run_id'
     expect "the whole log, $PGDATABASE" "$(sql -d postgres -c "$log")" "$(sql -c "$log")"
@@ -35,6 +29,20 @@ restore_whole() {
     pg_dump --username=keeper postgres | sql >/dev/null
     expect_whole_copy
 
+    switch_to no_comments
+    pg_dump --no-comments --no-privileges --column-inserts postgres | sql >/dev/null
+    expect_whole_copy
+
+    switch_to data_after_schema
+    pg_dump --schema-only postgres | sql >/dev/null
+    pg_dump --data-only postgres | sql >/dev/null
+    expect_whole_copy
+
+    switch_to over_a_copy
+    pg_dump postgres | sql >/dev/null
+    pg_dump --clean postgres | sql >/dev/null
+    expect_whole_copy
+
     switch_to copy_of_copy
     createdb first_copy
     pg_dump postgres | sql -d first_copy >/dev/null
@@ -59,10 +67,25 @@ restore_without_a_table() {
         -c "SELECT run_id, action FROM merge_history.merge('shop.customer', 'SELECT 1 AS id')")"
 }
 
+# Without what a companion held, runs would go wrong unnoticed.
+restore_without_a_companion() {
+    local companion table
+    for companion in address_replaced member_deletes ticket_events; do
+        switch_to "without_$companion"
+        table=shop.${companion%_*}
+        pg_dump --exclude-table="shop.$companion" postgres | sql >/dev/null
+        expect "a run without $companion" 55000 "$(sqlstate_of "CALL merge_history.load('$table', rows => '[]')")"
+        ! sql -f "$HERE/sql/register_again.sql" &>/dev/null || die "register accepted the loss of $companion"
+        pg_dump --table="shop.$companion" postgres | sql >/dev/null
+        sql -f "$HERE/sql/register_again.sql" >/dev/null
+        expect_history_goes_on "once $companion is back"
+    done
+}
+
 restore_tables_alone() {
     switch_to tables_alone
     sql -c 'CREATE EXTENSION merge_history; CREATE SCHEMA shop AUTHORIZATION keeper'
-    pg_dump --table='shop.*' postgres | sql >/dev/null
+    pg_dump --no-comments --table='shop.*' postgres | sql >/dev/null
     expect "registrations that came with the tables" 0 "$(sql -c 'SELECT count(*) FROM merge_history.tables')"
     sql -f "$HERE/sql/register_again.sql" >/dev/null
     do_runs later
@@ -74,6 +97,7 @@ dump_and_restore() {
     do_runs first
     restore_whole
     restore_without_a_table
+    restore_without_a_companion
     restore_tables_alone
 }
 

@@ -22,6 +22,11 @@ subscriber() {
     PGHOST=$PUBLISHER do_runs later
     await_publisher
     expect_rows later "streamed to the subscriber"
+
+    PGHOST=$PUBLISHER sql -c 'TRUNCATE shop.ticket' -c "SELECT FROM merge_history.erase('shop.address', '{\"id\": 1}')"
+    await_publisher
+    expect "the subscriber's companions after TRUNCATE and erase" "" \
+        "$(sql -c 'SELECT id FROM shop.ticket_events UNION ALL SELECT id FROM shop.address_replaced')"
 }
 
 publisher() {

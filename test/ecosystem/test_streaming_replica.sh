@@ -14,8 +14,8 @@ primary() {
     export PGPORT=5433
     await "the replica" "SELECT pg_last_wal_replay_lsn() >= '$position'"
     expect_history first "on the replica"
-    expect "a run on the replica" "ERROR:  25006" \
-        "$(sql -v VERBOSITY=sqlstate -c "CALL merge_history.load('shop.stock', 'SELECT 1 AS id, 0 AS quantity')" 2>&1)"
+    expect "a run on the replica" 25006 \
+        "$(sqlstate_of "CALL merge_history.load('shop.stock', 'SELECT 1 AS id, 0 AS quantity')")"
 
     pg_ctl promote --silent --pgdata="$replica"
     expect_history_goes_on "after promotion"

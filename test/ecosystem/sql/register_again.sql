@@ -5,3 +5,7 @@ SELECT merge_history.register('shop.customer', key => '{id}', current_column => 
 SELECT merge_history.register('shop.orders', key => '{id}', order_column => 'at', event_time => true);
 \ir register_product.sql
 SELECT merge_history.register('shop.stock', history => false);
+SELECT merge_history.register('shop.address', key => '{id}');
+SELECT merge_history.register('shop.member', history => false, order_column => 'at');
+SELECT merge_history.register('shop.ticket', key => '{id}', order_column => 'at', event_time => true, untracked => '{at}');
+\ir register_lease.sql
