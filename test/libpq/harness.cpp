@@ -179,7 +179,7 @@ void expect_sound_storage(pq::Connection &connection) {
     const std::string ours = " relnamespace::regnamespace::text IN ('public', 'merge_history')";
     connection.exec(
         "SELECT amcheck.bt_index_parent_check(oid, heapallindexed => true)"
-        " FROM pg_class WHERE relkind = 'i' AND" +
+        " FROM pg_class WHERE relkind = 'i' AND relam = (SELECT oid FROM pg_am WHERE amname = 'btree') AND" +
         ours);
     expect_same_lines(lines_of(connection.exec("SELECT relname, msg FROM (SELECT oid, relname FROM pg_class"
                                                " WHERE relkind = 'r' AND" +
