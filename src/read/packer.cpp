@@ -22,28 +22,13 @@ RowCodec codec_for(const Shape &shape, std::span<const PackedColumn> columns) {
 }
 
 Packer::Packer(const Shape &shape, TupleDesc input, const Packing &packing, AddressReader tag_at)
-    : packing_(packing),
+    : shape_(shape),
+      packing_(packing),
       tag_at_(tag_at),
       has_marks_(packing.rule.marks.any()),
       converter_(shape, input, packing),
       codec_(codec_for(shape, packing.columns)),
-      key_hash_(shape, codec_.columns().first(packing.rule.key_width)),
-      takes_tuples_(static_cast<int>(packing.columns.size()) == input->natts && !converter_.casts()) {
-    for (const PackedColumn &packed : packing.columns)
-        if (packed.toast == Toast::expand && shape[packed.column].attlen == -1)
-            expanded_positions_.push(packed.position);
-}
-
-// A stored tuple that has just the packed columns, and nothing out of line.
-HeapTuple Packer::verbatim_tuple(TupleTableSlot *slot) const {
-    const auto width = static_cast<int>(packing_.columns.size());
-    if (!takes_tuples_ || !TTS_IS_BUFFERTUPLE(slot) || slot->tts_tupleDescriptor->natts != width)
-        return nullptr;
-    HeapTuple tuple = reinterpret_cast<BufferHeapTupleTableSlot *>(slot)->base.tuple;
-    return tuple && static_cast<int>(HeapTupleHeaderGetNatts(tuple->t_data)) == width && !HeapTupleHasExternal(tuple)
-               ? tuple
-               : nullptr;
-}
+      key_hash_(shape, codec_.columns().first(packing.rule.key_width)) {}
 
 PackedRow &Packer::pack_values(const Row &input) {
     const PackingRule &rule = packing_.rule;
@@ -69,8 +54,6 @@ PackedRow &Packer::pack_values(const Row &input) {
 }
 
 bool Packer::pack(TupleTableSlot *slot) {
-    if (HeapTuple tuple = verbatim_tuple(slot))
-        return pack_leading(slot, tuple->t_len - tuple->t_data->t_hoff);
     const Row input = row_of(slot);
     return !leaves_out(slot) && finish(pack_values(input));
 }
@@ -80,23 +63,11 @@ bool Packer::takes_leading_columns() const {
     return !converter_.casts() && !has_marks_ && std::ranges::all_of(packing_.columns, leads);
 }
 
-size_t Packer::leading_bytes(TupleTableSlot *slot) const {
-    const auto width = static_cast<int>(packing_.columns.size());
-    const auto *stored = reinterpret_cast<HeapTupleTableSlot *>(slot);
-    if (static_cast<int>(HeapTupleHeaderGetNatts(stored->tuple->t_data)) < width || HeapTupleHasExternal(stored->tuple))
-        return 0;
-    slot_getsomeattrs(slot, width);
-    for (const int position : expanded_positions_)
-        if (!slot->tts_isnull[position] && VARATT_IS_COMPRESSED(DatumGetPointer(slot->tts_values[position])))
-            return 0;
-    return stored->off;
-}
-
-bool Packer::pack_leading(TupleTableSlot *slot, size_t bytes) {
+bool Packer::pack(TupleTableSlot *slot, HeapTuple tuple, size_t bytes) {
     if (leaves_out(slot))
         return false;
     converter_.identify(slot);
-    PackedRow &packed = codec_.pack(reinterpret_cast<HeapTupleTableSlot *>(slot)->tuple, bytes, block);
+    PackedRow &packed = codec_.pack(tuple, bytes, block);
     if (packing_.rule.ctid_position != no_column)
         packed.tag = tag_at_(PointerGetDatum(&slot->tts_tid));
     if (packing_.rule.snapshot_position != no_column)

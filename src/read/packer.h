@@ -20,6 +20,7 @@ public:
     // `input` describes the statement's rows.
     Packer(const Shape &shape, TupleDesc input, const Packing &packing, AddressReader tag_at = nullptr);
 
+    const Shape &shape() const { return shape_; }
     const Packing &packing() const { return packing_; }
     const RowCodec &codec() const { return codec_; }
     bool is_parallel_safe() const { return converter_.is_parallel_safe(); }
@@ -29,29 +30,26 @@ public:
     bool pack(TupleTableSlot *slot);
     RowBlock block;
 
-    // For a stored tuple that starts with the packed columns. The second gives their size, or 0 if they cannot be
-    // copied as they are; nothing may have taken the tuple apart yet. The third is then like pack().
+    // Whether the packed columns are the statement's first, and need no conversion.
     bool takes_leading_columns() const;
-    size_t leading_bytes(TupleTableSlot *slot) const;
-    bool pack_leading(TupleTableSlot *slot, size_t bytes);
+    // Then this is like pack(), for the slot of a tuple that holds them in its first `bytes`, none out of line.
+    bool pack(TupleTableSlot *slot, HeapTuple tuple, size_t bytes);
 
     // Errors of `body` that come from converting a value get its column and key.
     void explaining_errors(Work body) const;
 
 private:
-    HeapTuple verbatim_tuple(TupleTableSlot *slot) const;
     bool leaves_out(TupleTableSlot *slot) const { return packing_.rule.source_width > 0 && converter_.is_empty(slot); }
     PackedRow &pack_values(const Row &input);
     bool finish(PackedRow &packed);
 
+    const Shape &shape_;
     Packing packing_;
     AddressReader tag_at_;
     bool has_marks_;
     Converter converter_;
     RowCodec codec_;
     RowHash key_hash_;
-    bool takes_tuples_;
-    Array<int> expanded_positions_;
     size_t block_rows_ = 1;
 };
 

@@ -4,6 +4,8 @@ namespace mh {
 namespace {
 
 constexpr size_t word = sizeof(Datum);
+// A fingerprint is taken in such blocks, and a partial one costs as much as many whole ones.
+constexpr size_t content_unit = 16;
 
 constexpr size_t padded(size_t bytes) { return (bytes + word - 1) & ~(word - 1); }
 
@@ -81,7 +83,7 @@ RowCodec::RowCodec(const Shape &shape, Columns columns, Toast toast, Columns lay
       columns_(columns),
       fields_needed_(make_zeroed<size_t>(columns.size() + 1)),
       no_nulls_(make_zeroed<uint64>(padded(BITMAPLEN(columns.size())) / word)),
-      fixed_bytes_(sizeof(PackedRow) + no_nulls_.size_bytes() + word) {
+      fixed_bytes_(sizeof(PackedRow) + no_nulls_.size_bytes() + content_unit) {
     const auto field_of = make_zeroed<size_t>(shape.width());
     fields_.reserve(columns.size());
     for (const int column : layout.empty() ? columns : layout) {
@@ -116,7 +118,8 @@ char *RowCodec::start_without_nulls(char *start) const {
 }
 
 PackedRow &RowCodec::finish(char *start, char *end, RowBlock &block, uint64 tag, Marks marks) {
-    const auto size = static_cast<uint32>(pad(end, word) - start);
+    memset(end, 0, content_unit);
+    const auto size = static_cast<uint32>(sizeof(PackedRow) + TYPEALIGN(content_unit, end - start - sizeof(PackedRow)));
     block.size_ += size;
     ++block.count_;
     return *new (start) PackedRow{size, 0, tag, 0, marks};

@@ -37,7 +37,7 @@ Bytes bytes_of(const T &value) {
     return std::as_bytes(std::span(&value, 1));
 }
 
-// After this header come a NULL bitmap and the values, both as in a heap tuple and padded with zeros to 8 bytes. Equal
+// After this header come a NULL bitmap and the values, both as in a heap tuple and padded with zeros to 16 bytes. Equal
 // content therefore means equal values. Last comes the trailer, for whatever else its maker wants to keep with the row.
 struct PackedRow {
     uint32 bytes;

@@ -3,6 +3,7 @@
 #include "query/steering.h"
 #include "store/heap/gate.h"
 #include "store/heap/packing_node.h"
+#include "store/heap/tuple_copier.h"
 
 namespace mh {
 
@@ -25,6 +26,7 @@ bool read_packed(Statement &statement, Packer &packer, bool in_parallel, BlockHa
     if (in_parallel)
         statement.in_parallel().planned_by(choose_plan);
 
+    TupleCopier copier(packer);
     bool shared_any = false;
     const auto hand_on = [&] {
         handle(packer.block.rows());
@@ -35,7 +37,7 @@ bool read_packed(Statement &statement, Packer &packer, bool in_parallel, BlockHa
             if (workers_pack) {
                 shared_any |= is_from_worker(slot);
                 handle(packed_rows_of(slot));
-            } else if (packer.pack(slot)) {
+            } else if (copier.pack(slot)) {
                 hand_on();
             }
         });

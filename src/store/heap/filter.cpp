@@ -102,24 +102,48 @@ void Filter::sift(PackedRows rows, SourceCandidate pass) {
             parts_[part]->rows.add(row);
             continue;
         }
-        __builtin_prefetch(home_of(row.key_hash));
         batch[count++] = {&row, fingerprint};
         if (count == batch_size)
             probe({batch.data(), std::exchange(count, 0)}, pass);
     }
-    probe({batch.data(), count}, pass);
+    if (count > 0)
+        probe({batch.data(), count}, pass);
+}
+
+Filter::Entry *Filter::entry_for(uint32 key_hash) const {
+    const uint32 number = slot_for(key_hash)->entry;
+    return number == 0 ? nullptr : &entries_[number - 1];
+}
+
+// Both sides often come in much the same order, so the next entries are tried first. Where several have one hash they
+// are all nominated, and any will do.
+std::array<Filter::Entry *, Filter::batch_size> Filter::find(std::span<const Probe> probes) const {
+    std::array<Entry *, batch_size> found;
+    Entry *next = entry_for(probes[0].row->key_hash);
+    if (!next)
+        next = entries_.end();
+    for (const Entry *ahead = next; ahead < std::min(next + probes.size(), entries_.end()); ahead += 2)
+        __builtin_prefetch(ahead, 1);
+    for (size_t index = 0; index < probes.size(); ++index) {
+        const uint32 key_hash = probes[index].row->key_hash;
+        Entry *last = next + std::min<ptrdiff_t>(3, entries_.end() - next);
+        Entry *entry = std::ranges::find(next, last, key_hash, &Entry::key_hash);
+        found[index] = entry == last ? nullptr : entry;
+        if (found[index])
+            next = entry + 1;
+        else
+            __builtin_prefetch(home_of(key_hash));
+    }
+    for (size_t index = 0; index < probes.size(); ++index)
+        if (!found[index])
+            __builtin_prefetch(found[index] = entry_for(probes[index].row->key_hash), 1);
+    return found;
 }
 
 // Only the first source row of a key hash can be set aside, so the exact comparison sees each duplicate, and knows
 // which came first.
 void Filter::probe(std::span<const Probe> probes, SourceCandidate pass) {
-    std::array<Entry *, batch_size> entries;
-    for (size_t index = 0; index < probes.size(); ++index) {
-        const uint32 number = slot_for(probes[index].row->key_hash)->entry;
-        entries[index] = number == 0 ? nullptr : &entries_[number - 1];
-    }
-    for (size_t index = 0; index < probes.size(); ++index)
-        __builtin_prefetch(entries[index], 1);
+    const std::array<Entry *, batch_size> entries = find(probes);
     for (size_t index = 0; index < probes.size(); ++index) {
         const auto [row, fingerprint] = probes[index];
         Entry *entry = entries[index];

@@ -13,7 +13,7 @@ public:
     using StoredCandidate = FunctionRef<void(Handle, Marks)>;
 
     // Enough rows at a time for the cache misses of their probes to overlap.
-    static constexpr size_t batch_size = 64;
+    static constexpr size_t batch_size = 128;
 
     Filter(Fingerprinter of_source, size_t memory_limit);
 
@@ -59,6 +59,8 @@ private:
     void build_slots();
     Slot *home_of(uint32 key_hash) const { return &slots_[(uint64{key_hash} * slots_.capacity()) >> 32]; }
     Slot *slot_for(uint32 key_hash) const;
+    Entry *entry_for(uint32 key_hash) const;
+    std::array<Entry *, batch_size> find(std::span<const Probe> probes) const;
     void probe(std::span<const Probe> probes, SourceCandidate pass);
     int64 finish_part(StoredCandidate nominate);
 

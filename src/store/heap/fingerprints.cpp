@@ -13,13 +13,11 @@ GCM128_CONTEXT *ghash = nullptr;
 // GCM gets the key of its hash, and a mask for the result, from a block cipher. Nothing is encrypted here.
 void give_key(const unsigned char *, unsigned char *block, const void *key) { memcpy(block, key, sizeof(Fingerprint)); }
 
-Fingerprint fingerprint_of(const PackedRow &row) {
+void take_fingerprint(const PackedRow &row, Fingerprint &fingerprint) {
     static constexpr std::array<unsigned char, 12> nonce = {};
-    Fingerprint fingerprint;
     CRYPTO_gcm128_setiv(ghash, nonce.data(), nonce.size());
     CRYPTO_gcm128_aad(ghash, reinterpret_cast<const unsigned char *>(row.content()), row.content_size());
     CRYPTO_gcm128_tag(ghash, reinterpret_cast<unsigned char *>(fingerprint.data()), sizeof(fingerprint));
-    return fingerprint;
 }
 
 }  // namespace
@@ -62,8 +60,10 @@ PackedRows Fingerprinter::with_fingerprints(PackedRows rows) {
             compared_->pack(row_, narrowed_);
         }
     fingerprints_.clear();
-    for (const PackedRow &row : compared_ ? narrowed_.rows() : rows)
-        fingerprints_.push(fingerprint_of(row));
+    for (const PackedRow &row : compared_ ? narrowed_.rows() : rows) {
+        fingerprints_.push({});
+        take_fingerprint(row, fingerprints_.back());
+    }
     return {rows.data, rows.size, fingerprints_.begin()};
 }
 

@@ -133,6 +133,8 @@ bool can_fetch_directly(const Target &target) {
            });
 }
 
+bool can_copy_tuples(const Packer &packer) { return settings::shortcuts && packer.takes_leading_columns(); }
+
 bool can_enter_parallel_mode(Oid table) { return settings::shortcuts && all_members(table, is_safe_in_parallel_mode); }
 
 bool can_pack_in_parallel(const Packer &packer) {

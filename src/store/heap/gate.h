@@ -10,6 +10,9 @@ namespace mh {
 // Whether rows that SQL has found may be known by their fingerprints, and fetched again by their addresses.
 bool can_fetch_directly(const Target &target);
 
+// Whether rows may be packed by copying them from heap tuples.
+bool can_copy_tuples(const Packer &packer);
+
 // Whether this process may be in parallel mode while it plans queries on the table, and handles its values.
 bool can_enter_parallel_mode(Oid table);
 // Whether workers may also do the work of `packer`.

@@ -2,7 +2,7 @@
 
 #include "store/address.h"
 #include "store/heap/fingerprints.h"
-#include "store/heap/leading_scan.h"
+#include "store/heap/tuple_copier.h"
 
 namespace mh {
 namespace {
@@ -35,8 +35,7 @@ struct PackingState {
     CustomScanState base;
     Packer *packer;
     Fingerprinter *fingerprinter;
-    LeadingScan *leading_scan;
-    bool started;
+    TupleCopier *copier;
     bool exhausted;
 };
 
@@ -48,6 +47,7 @@ void begin(CustomScanState *node, EState *executor, int flags) {
     auto &state = *reinterpret_cast<PackingState *>(node);
     const Shape &shape = *make<Shape>(shape_of(packing.rule.table));
     state.packer = make<Packer>(shape, ExecGetResultType(input), packing, tag_at);
+    state.copier = make<TupleCopier>(*state.packer);
     if (packing.rule.sent != Sent::values && IsParallelWorker())
         state.fingerprinter = make<Fingerprinter>(shape, packing.columns, state.packer->codec());
 }
@@ -73,33 +73,14 @@ size_t strip(PackedRows rows) {
     return out - rows.data;
 }
 
-void fill_block(PackingState &state) {
-    // A parallel scan begins after its node does.
-    if (!std::exchange(state.started, true))
-        state.leading_scan = LeadingScan::take_over(outerPlanState(&state), *state.packer);
-    if (state.leading_scan) {
-        state.exhausted = !state.leading_scan->fill_block();
-        return;
-    }
-    ExprContext *per_row = state.base.ss.ps.ps_ExprContext;
-    for (bool full = false; !full;) {
-        TupleTableSlot *slot = ExecProcNode(outerPlanState(&state));
-        state.exhausted = TupIsNull(slot);
-        if (state.exhausted)
-            return;
-        full = in_context(per_row->ecxt_per_tuple_memory, [&] { return state.packer->pack(slot); });
-        if (!per_row->ecxt_per_tuple_memory->isReset)
-            ResetExprContext(per_row);
-    }
-}
-
 TupleTableSlot *next_block(CustomScanState *node) {
     auto &state = *reinterpret_cast<PackingState *>(node);
     RowBlock &block = state.packer->block;
     TupleTableSlot *result = ExecClearTuple(node->ss.ss_ScanTupleSlot);
     block.restart_after(sizeof(BlockHeader));
     if (!state.exhausted)
-        state.packer->explaining_errors([&] { fill_block(state); });
+        state.packer->explaining_errors(
+            [&] { state.exhausted = !state.copier->fill_block(outerPlanState(node), node->ss.ps.ps_ExprContext); });
     if (block.count() == 0)
         return result;
     PackedRows rows = {block.rows().data + sizeof(BlockHeader), block.size() - sizeof(BlockHeader)};
