@@ -12,6 +12,32 @@ SET plan_cache_mode = force_custom_plan;
 SELECT scanned FROM reads('t', $$CALL load('t', 'SELECT g * 20 AS id, ''b'' AS v FROM generate_series(1, 1000) g')$$);
 RESET plan_cache_mode;
 
+-- An index that this transaction has built over an updated row cannot be used yet. A batch then takes one scan.
+CREATE FUNCTION scans(target regclass, source text) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    leaf CONSTANT regclass := coalesce((SELECT relid FROM pg_partition_tree(target) WHERE isleaf), target);
+    before CONSTANT bigint := pg_stat_get_xact_numscans(leaf);
+BEGIN
+    PERFORM merge(target, source, missing => 'keep');
+    RETURN pg_stat_get_xact_numscans(leaf) - before;
+END $$;
+CREATE TABLE numbered (id int, v text, since timestamptz, until timestamptz, n int) WITH (fillfactor = 70);
+INSERT INTO numbered SELECT g, 'a', jan(1), CASE WHEN g > 4900 THEN jan(2) END, 1 FROM generate_series(1, 5000) g;
+CREATE TABLE above (id int, v text) PARTITION BY RANGE (id);
+CREATE TABLE below PARTITION OF above DEFAULT WITH (fillfactor = 70);
+INSERT INTO above SELECT id, v FROM numbered;
+BEGIN;
+SET LOCAL merge_history.direct_writes = on;
+UPDATE numbered SET v = 'hot' WHERE id = 1;
+UPDATE above SET v = 'hot' WHERE id = 1;
+SELECT register('numbered', key => '{id}', valid_from_column => 'since', valid_to_column => 'until', version_column => 'n');
+SELECT register('above', key => '{id}', history => false);
+SELECT bool_and(indcheckxmin) FROM pg_index WHERE indrelid IN ('numbered'::regclass, 'below'::regclass);
+SELECT scans('numbered', $$SELECT nullif(g, 5500) AS id, 'b' AS v FROM generate_series(4951, 5500) g$$) <= 5;
+SELECT n, count(*) FROM numbered WHERE v = 'b' GROUP BY n ORDER BY n;
+SELECT scans('above', $$SELECT g AS id, 'b' AS v FROM generate_series(1, 90) g$$);
+COMMIT;
+
 -- Each partition is asked for its own rows only, though all have rows at the same addresses.
 CREATE TABLE parted (id int PRIMARY KEY, v text) PARTITION BY RANGE (id);
 DO $$

@@ -255,6 +255,22 @@ inline AttrMap *partition_map(TupleDesc partition, TupleDesc root) {
 #endif
 }
 
+inline IndexScanDesc begin_index_scan(Relation table, Relation index, Snapshot snapshot, int keys) {
+#if PG_VERSION_NUM >= 180000
+    return index_beginscan(table, index, snapshot, nullptr, keys, 0);
+#else
+    return index_beginscan(table, index, snapshot, keys, 0);
+#endif
+}
+
+inline void check_permissions(const PlannedStmt &plan) {
+#if PG_VERSION_NUM >= 160000
+    ExecCheckPermissions(plan.rtable, plan.permInfos, true);
+#else
+    ExecCheckRTPerms(plan.rtable, true);
+#endif
+}
+
 // For an update, the backend reads each index's ii_IndexUnchanged if ii_CheckedUnchanged is set, and else asks the
 // range table, which our executor states lack.
 inline void insert_index_entries(ResultRelInfo *table, TupleTableSlot *slot, EState *state, bool update = false,

@@ -73,7 +73,8 @@ void with_binding(const char *query_string, const Binding &binding, Work body) {
     static bool installed = false;
     if (!std::exchange(installed, true))
         next_hook = std::exchange(post_parse_analyze_hook, after_analysis);
-    const Bound outer = std::exchange(active, {query_string, binding.relations.empty() ? nullptr : &binding});
+    const bool is_callers = binding.has_callers_sql && binding.relations.empty();
+    const Bound outer = std::exchange(active, {query_string, is_callers ? nullptr : &binding});
     with_cleanup(body, [&] { active = outer; });
 }
 
@@ -102,7 +103,7 @@ void run_ddl(std::initializer_list<Oid> tables, FunctionRef<const char *()> writ
     AcceptInvalidationMessages();
     for (const Oid table : tables)
         homes.push({table, get_rel_namespace(table), cached_version_of(get_rel_namespace(table))});
-    Statement(write()).run();
+    Statement(write()).with_texts({}).run();
     for (const Home &home : homes)
         if (committed_version_of(home.schema) != home.version)
             raise_renamed(home.table);

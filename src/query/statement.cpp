@@ -139,8 +139,6 @@ TupleDesc Statement::describe() {
 
 // SPI lets a statement's result change when it is analysed again.
 void Statement::check_result(TupleDesc result) const {
-    if (result_types_.empty())
-        return;
     bool fits = result->natts == std::ssize(result_types_);
     for (int column = 0; fits && column < result->natts; ++column) {
         const Oid type = TupleDescAttr(result, column)->atttypid;

@@ -13,6 +13,17 @@ constexpr int64 small_batch = 100;
 // Looking up a key costs about as much as scanning this many rows.
 constexpr double rows_per_lookup = 12;
 
+// Unless the key tells which partition has its rows, each is asked.
+double indexes_per_lookup(const Target &target) {
+    if (!target.table.partitioned)
+        return 1;
+    const PartitionKeyData *by = RelationGetPartitionKey(target.relation);
+    const auto is_in_key = [&](AttrNumber number) { return contains(target.table.key.columns(), number - 1); };
+    if (std::ranges::all_of(std::span(by->partattrs, by->partnatts), is_in_key))
+        return 1;
+    return std::max(1.0, static_cast<double>(members_of(target.table.oid, NoLock).size() - 1));
+}
+
 }  // namespace
 
 Candidates::Candidates(Target &target, const Comparison &comparison)
@@ -39,12 +50,14 @@ void Candidates::add(PackedRows rows) {
 bool Candidates::is_worth_a_scan() {
     if (!most_lookups_) {
         const bool needs_all = comparison_.finds_missing && !comparison_.scope;
-        if (needs_all || settings::find_rows == settings::find_by_scan || !current_rows_can_be_looked_up(target_))
+        if (needs_all || settings::find_rows == settings::find_by_scan || !can_look_up(target_, table_.indexes.current))
             most_lookups_ = -1;
         else if (settings::find_rows == settings::find_by_lookup)
             most_lookups_ = HUGE_VAL;
         else
-            most_lookups_ = rows_read_ > small_batch ? target_.estimate_rows() / rows_per_lookup : small_batch;
+            most_lookups_ = rows_read_ > small_batch
+                                ? target_.estimate_rows() / rows_per_lookup / indexes_per_lookup(target_)
+                                : small_batch;
     }
     return static_cast<double>(rows_read_) > *most_lookups_;
 }

@@ -1,6 +1,8 @@
 #include "store/lookup.h"
 
 #include "store/companion.h"
+#include "store/heap/gate.h"
+#include "store/heap/index_probes.h"
 
 namespace mh {
 namespace {
@@ -18,24 +20,48 @@ Oid equality_operator(Oid type) { return lookup_type_cache(type, TYPECACHE_EQ_OP
 const char *input_column(size_t position) { return psprintf("%s.c%zu", InputRows::name, position); }
 
 // `value_of` gives the SQL for each part of the key, or null for NULL.
-const char *key_condition(const Table &table, FunctionRef<const char *(size_t)> value_of) {
+const char *key_condition(const Table &table, const char *alias, FunctionRef<const char *(size_t)> value_of) {
     size_t part = 0;
     return join(table.key.columns(), " AND ", [&](int column) {
         const char *value = value_of(part++);
+        const char *name = psprintf("%s%s", alias, table.shape.quoted(column));
         // For a composite, IS NULL would also match a row of NULLs.
         if (!value)
-            return psprintf("%s IS NOT DISTINCT FROM NULL", table.shape.quoted(column));
+            return psprintf("%s IS NOT DISTINCT FROM NULL", name);
         const Oid type = table.shape[column].atttypid;
         StringInfo term = makeStringInfo();
-        generate_operator_clause(term, table.shape.quoted(column), type, equality_operator(type), value, type);
+        generate_operator_clause(term, name, type, equality_operator(type), value, type);
         return term->data;
     });
 }
 
+const char *matches_input(const Table &table, uint64 nulls, const char *alias = "") {
+    return key_condition(table, alias,
+                         [&](size_t part) { return nulls & (uint64{1} << part) ? nullptr : input_column(part); });
+}
+
+// What stands in for the table where its index cannot be used: the rows of the batch's keys, found by one scan.
+const char *near_rows(const Target &target, uint64 nulls) {
+    const Table &table = target.table;
+    return psprintf("WITH near AS MATERIALIZED (SELECT %s, %s FROM %s AS t WHERE EXISTS (SELECT FROM %s WHERE %s)) ",
+                    target.address_sql(), table.shape.list(table.stored_columns), table.sql_name(), InputRows::name,
+                    matches_input(table, nulls, "t."));
+}
+
+// The planner's own test. An index that was built over updated rows waits for older snapshots to end.
+bool is_too_new(Oid oid) {
+    HeapTuple row = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(oid));
+    if (!row)
+        return false;
+    const bool too_new = reinterpret_cast<Form_pg_index>(GETSTRUCT(row))->indcheckxmin &&
+                         !TransactionIdPrecedes(HeapTupleHeaderGetXmin(row->t_data), TransactionXmin);
+    ReleaseSysCache(row);
+    return too_new;
+}
+
 const char *condition(const Table &table, const Search &search, uint64 nulls) {
     const Columns key = table.key.columns();
-    Array<const char *> terms = {
-        key_condition(table, [&](size_t part) { return nulls & (uint64{1} << part) ? nullptr : input_column(part); })};
+    Array<const char *> terms = {matches_input(table, nulls)};
     if (search.among == Search::current_rows)
         terms.push(table.layout.current_sql());
     if (search.condition)
@@ -54,7 +80,7 @@ const char *condition(const Table &table, const Search &search, uint64 nulls) {
 Statement for_key(const Table &table, const char *sql, const Row &key) {
     const Columns columns = table.key.columns();
     const auto parameter = [&](size_t part) { return key.nulls[columns[part]] ? nullptr : psprintf("$%zu", part + 1); };
-    Statement statement(psprintf("%s %s", sql, key_condition(table, parameter)));
+    Statement statement(psprintf("%s %s", sql, key_condition(table, "", parameter)));
     for (const int column : columns)
         statement.with(table.shape[column].atttypid, key.values[column], key.nulls[column]);
     return statement;
@@ -65,6 +91,13 @@ void look_up(Target &target, const Search &search, const RowCodec &codec, KeyBat
     if (keys.empty())
         return;
     const Table &table = target.table;
+    target.progress.keys_looked_up += static_cast<int64>(keys.size());
+    const Oid index = search.among == Search::current_rows ? table.indexes.current : table.indexes.versions;
+    const bool by_index = search.among == Search::companion || can_look_up(target, index);
+    if (by_index && search.among == Search::current_rows && can_probe_directly(target)) {
+        Assert(!search.order_comparison && !search.first_by && !search.condition);
+        return probe_current_rows(target, codec, keys, found);
+    }
     const Columns given = codec.columns().first(table.key.columns().size() +
                                                 (search.order_comparison ? table.order.columns().size() : 0));
     const int position_column = static_cast<int>(given.size());
@@ -76,20 +109,20 @@ void look_up(Target &target, const Search &search, const RowCodec &codec, KeyBat
     const auto run = [&](uint64 nulls) {
         // OFFSET keeps the subquery apart, so that the only possible plan is a loop over the keys.
         const auto query = [&](const char *selected, Oid relation) {
-            return Statement(psprintf("SELECT found.*, %s FROM %s, LATERAL (SELECT %s FROM %s WHERE %s %s) AS found",
-                                      input_column(position_column), InputRows::name, selected,
-                                      qualified_name(relation), condition(table, search, nulls),
+            return Statement(psprintf("%sSELECT found.*, %s FROM %s, LATERAL (SELECT %s FROM %s WHERE %s %s) AS found",
+                                      by_index ? "" : near_rows(target, nulls), input_column(position_column),
+                                      InputRows::name, selected, by_index ? qualified_name(relation) : "near",
+                                      condition(table, search, nulls),
                                       search.first_by ? psprintf("ORDER BY %s LIMIT 1", search.first_by) : "OFFSET 0"))
                 .reading(input);
         };
         const char *columns = table.shape.list(search.columns);
         const int width = static_cast<int>(search.columns.size());
         if (search.among != Search::companion) {
-            const Oid index = search.among == Search::current_rows ? table.indexes.current : table.indexes.versions;
             Statement statement = query(psprintf("%s, %s", target.address_sql(), columns), table.oid);
-            target.declare(statement, search.columns)
-                .returning(INT4OID)
-                .planned_once(*table.plans, {Route::by_index, table.oid, index});
+            target.declare(statement, search.columns).returning(INT4OID).without_jit();
+            if (by_index)
+                statement.planned_once(*table.plans, {Route::by_index, table.oid, index});
             return target.read(statement, search.columns, [&](const Row &stored, Handle handle, const Row &result) {
                 found(DatumGetInt32(result.values[target.address_width() + width]), {stored, handle});
             });
@@ -133,15 +166,12 @@ void look_up(Target &target, const Search &search, const RowCodec &codec, KeyBat
         input.clear();
     }
     input.release();
-    target.progress.keys_looked_up += static_cast<int64>(keys.size());
 }
 
-bool current_rows_can_be_looked_up(const Target &target) {
+bool can_look_up(const Target &target, Oid index) {
     const Table &table = target.table;
-    Relation index = index_open(table.indexes.current, AccessShareLock);
-    const bool too_new = index->rd_index->indcheckxmin &&
-                         !TransactionIdPrecedes(HeapTupleHeaderGetXmin(index->rd_indextuple->t_data), TransactionXmin);
-    index_close(index, AccessShareLock);
+    const bool too_new =
+        table.partitioned ? std::ranges::any_of(members_of(index, NoLock), is_too_new) : is_too_new(index);
     const Columns key = table.key.columns();
     return !too_new && (!row_security_applies(table.oid) || std::all_of(key.begin(), key.end(), [&](int column) {
         return get_func_leakproof(get_opcode(equality_operator(table.shape[column].atttypid)));

@@ -40,7 +40,7 @@ void look_up(Target &target, const Search &search, const RowCodec &codec, KeyBat
 // `sql`, followed by the condition that matches one key. Its values are the first parameters.
 Statement for_key(const Table &table, const char *sql, const Row &key);
 
-// Not if row security or the age of the index keeps the planner from using it.
-bool current_rows_can_be_looked_up(const Target &target);
+// Not if row security or the age of the index keeps the planner from using it. Each batch then takes a scan.
+bool can_look_up(const Target &target, Oid index);
 
 }  // namespace mh

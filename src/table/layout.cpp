@@ -73,17 +73,12 @@ const char *Layout::valid_after_run_sql(const char *run, const char *row) const 
 }
 
 Stamps Layout::read(const Row &row) const {
-    Stamps stamps = {period.of(row),
-                     true,
-                     tombstone.is_set(row),
-                     number(run_stamp, row),
-                     number(closed_run_stamp, row),
-                     number(version_stamp, row)};
-    if (current.exists())
-        stamps.current = current.is_set(row);
-    else if (period.has_end())
-        stamps.current = stamps.span.end == never && period.is_open(row);
-    return stamps;
+    return {period.of(row),
+            is_current(row),
+            tombstone.is_set(row),
+            number(run_stamp, row),
+            number(closed_run_stamp, row),
+            number(version_stamp, row)};
 }
 
 void Layout::stamp(const Row &row, const Stamps &stamps, const Stamps *held) const {

@@ -34,6 +34,9 @@ public:
     void require(const char *feature, std::initializer_list<Stamp> stamps) const;
 
     Stamps read(const Row &row) const;
+    bool is_current(const Row &row) const {
+        return current.exists() ? current.is_set(row) : !period.has_end() || period.is_open(row);
+    }
     // Writes the history columns. With `held`, which the row holds now, only those that differ.
     void stamp(const Row &row, const Stamps &stamps, const Stamps *held = nullptr) const;
 

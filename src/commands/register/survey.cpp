@@ -1,5 +1,7 @@
 #include "commands/register/survey.h"
 
+#include "store/heap/gate.h"
+
 namespace mh {
 namespace {
 
@@ -19,7 +21,7 @@ public:
                          "LIMIT 1",
                          key, table_.sql_name(), layout_.current_sql(), key))
             .returning(table_.shape, table_.key.columns())
-            .in_parallel()
+            .in_parallel(can_enter_parallel_mode(table_.oid))
             .read([&](const Row &found) {
                 row_.scatter(table_.key.columns(), found, 0);
                 refuse(ERRCODE_UNIQUE_VIOLATION,

@@ -1,6 +1,7 @@
 #include "commands/repair/repair.h"
 
 #include "store/companion_ddl.h"
+#include "store/heap/gate.h"
 #include "store/turn.h"
 
 namespace mh {
@@ -20,7 +21,8 @@ const char *Repair::select_sql(Columns columns) const {
 void Repair::read(Statement statement, Columns columns, StoredRowHandler visit) {
     target.progress.enter(Phase::scanning);
     // Locking rows is not possible in parallel mode.
-    target.declare(statement, columns).without_jit().in_parallel(!changes.checks_foreign_keys());
+    const bool in_parallel = !changes.checks_foreign_keys() && can_enter_parallel_mode(table.oid);
+    target.declare(statement, columns).without_jit().in_parallel(in_parallel);
     target.read(statement, columns, [&](const Row &row, Handle handle, const Row &) { visit(row, handle); });
 }
 

@@ -24,6 +24,7 @@ struct Lookups {
         all = needs_all;
         current = !all && (!sides.stored_is_complete || has_tombstones);
         last = !all && needs_last;
+        by_index = can_look_up(target, table.indexes.current) && can_look_up(target, table.indexes.versions);
     }
     bool any() const { return all || current || last || last_delete; }
 
@@ -31,6 +32,7 @@ struct Lookups {
     bool current = false;
     bool last = false;
     bool last_delete = false;
+    bool by_index = true;
 };
 
 bool can_skip(const RunArguments &arguments) { return arguments.skip_nulls || arguments.skip_value || arguments.rows; }
@@ -131,7 +133,7 @@ private:
         pending_.push({waiting_.size(), add(source), add(stored)});
         finder_.add_key(source.size > 0 ? source_.first : stored_.first);
         if (finder_.is_full() || is_full_batch(waiting_) ||
-            (changes_.writes_early() && pending_.size() == keys_in_cache)) {
+            (changes_.writes_early() && pending_.size() == keys_in_cache && lookups_.by_index)) {
             decide_pending();
             changes_.write_so_far();
         }

@@ -105,6 +105,11 @@ bool takes_direct_writes(Relation relation, ReachOf &reach) {
 // pgaudit files what it hears under the statement that is running, which would be the caller's.
 bool is_unwatched() { return !ExecutorCheckPerms_hook; }
 
+// Whether SQL would show every row that a snapshot sees, and tell nobody.
+bool can_read_directly(Relation relation) {
+    return settings::shortcuts && is_unwatched() && is_heap(relation) && !relation->rd_rel->relrowsecurity;
+}
+
 bool target_allows_writes(const Target &target, Columns assigned) {
     // Replacing a row that the transaction cannot see would show it two current rows. SQL misses that row, and fails.
     if (!settings::shortcuts || !settings::direct_writes || !is_unwatched() || target.sees_past_transaction)
@@ -131,6 +136,14 @@ bool can_fetch_directly(const Target &target) {
     return settings::shortcuts && all_members(target.table.oid, [](Relation member) {
                return is_heap(member) || member->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
            });
+}
+
+bool can_probe_directly(const Target &target) {
+    // An insert into a unique index marks the entries of dead rows, which probes do not.
+    if (!can_read_directly(target.relation) || !target.table.indexes.current_is_unique)
+        return false;
+    // REINDEX CONCURRENTLY may have replaced it.
+    return get_index_isvalid(target.table.indexes.current);
 }
 
 bool can_copy_tuples(const Packer &packer) { return settings::shortcuts && packer.takes_leading_columns(); }

@@ -10,6 +10,9 @@ namespace mh {
 // Whether rows that SQL has found may be known by their fingerprints, and fetched again by their addresses.
 bool can_fetch_directly(const Target &target);
 
+// Whether current rows may be found by the index access method.
+bool can_probe_directly(const Target &target);
+
 // Whether rows may be packed by copying them from heap tuples.
 bool can_copy_tuples(const Packer &packer);
 
