@@ -28,7 +28,8 @@ ALTER TABLE run_log
     ADD source_columns column_ref[],
     ADD whole_snapshot boolean,
     ADD rewrote boolean,
-    ADD overwrote boolean;
+    ADD overwrote boolean,
+    ADD settled bytea;
 
 CREATE TABLE repair_log (
     registration uuid NOT NULL,
@@ -247,6 +248,7 @@ COMMENT ON COLUMN run_log.source_columns IS 'the columns that the source had, if
 COMMENT ON COLUMN run_log.whole_snapshot IS 'whether the run looked for missing rows in the whole table';
 COMMENT ON COLUMN run_log.rewrote IS 'whether the run changed or removed a version other than by closing it';
 COMMENT ON COLUMN run_log.overwrote IS 'whether the run changed values that are not kept';
+COMMENT ON COLUMN run_log.settled IS 'which rows of a source table the run is known to have left equal to the stored ones';
 COMMENT ON TABLE repair_log IS 'internal: read the view merge_history.repairs';
 COMMENT ON FUNCTION traceable_run IS 'internal: refuses a run that as_of_run cannot answer for';
 COMMENT ON FUNCTION follow_truncate IS 'internal: empties the companions of a table with it';

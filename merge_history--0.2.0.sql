@@ -94,6 +94,7 @@ CREATE TABLE run_log (
     whole_snapshot boolean,
     rewrote boolean,
     overwrote boolean,
+    settled bytea,
     PRIMARY KEY (registration, run_id)
 ) USING heap;
 
@@ -335,6 +336,7 @@ COMMENT ON COLUMN run_log.source_columns IS 'the columns that the source had, if
 COMMENT ON COLUMN run_log.whole_snapshot IS 'whether the run looked for missing rows in the whole table';
 COMMENT ON COLUMN run_log.rewrote IS 'whether the run changed or removed a version other than by closing it';
 COMMENT ON COLUMN run_log.overwrote IS 'whether the run changed values that are not kept';
+COMMENT ON COLUMN run_log.settled IS 'which rows of a source table the run is known to have left equal to the stored ones';
 COMMENT ON TABLE repair_log IS 'internal: read the view merge_history.repairs';
 COMMENT ON TYPE table_ref IS 'internal: a table, stored by number and dumped by name';
 COMMENT ON CAST (table_ref AS oid) IS 'internal: the number of a table';

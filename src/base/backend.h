@@ -2,6 +2,7 @@
 #pragma once
 
 // Standard headers come first: port.h redefines printf and its kin.
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -65,6 +66,7 @@ extern "C" {
 #include "commands/extension.h"
 #include "commands/tablecmds.h"
 #include "commands/trigger.h"
+#include "common/sha2.h"
 #include "common/string.h"
 #include "executor/executor.h"
 #include "executor/spi.h"
@@ -103,6 +105,7 @@ extern "C" {
 #include "storage/lmgr.h"
 #include "storage/proc.h"
 #include "storage/shm_mq.h"
+#include "tcop/tcopprot.h"
 #include "tcop/utility.h"
 #include "utils/acl.h"
 #include "utils/array.h"

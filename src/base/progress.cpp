@@ -58,6 +58,8 @@ void Progress::publish() const {
 void Progress::explain(const char *table, int64 run) {
     enter(phase_);
     Array<const char *> work = {with_manner(counted("read", read_, "row"), read_in_parallel)};
+    if (rows_skipped > 0)
+        work.push(counted("skipped", rows_skipped, "unchanged row"));
     if (scanned)
         work.push(with_manner(counted("scanned", rows_scanned, "row"), scanned_in_parallel));
     if (keys_looked_up > 0)

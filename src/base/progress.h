@@ -18,6 +18,7 @@ public:
     void explain(const char *table, int64 run);
 
     int64 rows_scanned = 0;
+    int64 rows_skipped = 0;
     int64 keys_looked_up = 0;
     bool read_in_parallel = false;
     bool scanned = false;

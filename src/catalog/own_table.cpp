@@ -49,7 +49,8 @@ void OwnTable::scan(const char *index, std::span<ScanKeyData> keys, Snapshot sna
         if (visible_to && !table_tuple_satisfies_snapshot(relation_, scan->slot, visible_to))
             continue;
         heap_deform_tuple(tuple, relation_->rd_att, row.values, row.nulls);
-        if (!visit({row, tuple->t_self, HeapTupleHeaderGetXmin(tuple->t_data)}))
+        if (!visit(
+                {row, tuple->t_self, HeapTupleHeaderGetXmin(tuple->t_data), HeapTupleHeaderGetRawXmin(tuple->t_data)}))
             break;
     }
     systable_endscan_ordered(scan);

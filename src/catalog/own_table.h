@@ -12,6 +12,7 @@ Oid own_relation(const char *name);
 struct OwnRow : Row {
     ItemPointerData position;
     TransactionId written_by;
+    TransactionId first_written_by;  // the same, but also once the row is frozen
 };
 
 class OwnTable {

@@ -34,7 +34,8 @@ enum : int {
     source_columns,
     whole_snapshot,
     rewrote,
-    overwrote
+    overwrote,
+    settled
 };
 }
 
@@ -53,7 +54,7 @@ void scan(const OwnTable &table, const Log &log, const Registration &registratio
 Datum role_name(Oid role) { return DirectFunctionCall1(namein, CStringGetDatum(GetUserNameFromId(role, false))); }
 
 // Without the label, which nothing here needs.
-LoggedRun read(const Row &row) {
+LoggedRun read(const OwnRow &row) {
     const auto flag = [&](int at) { return !row.nulls[at] && DatumGetBool(row.values[at]); };
     const auto time = [&](int at) {
         return row.nulls[at] ? std::nullopt : std::optional(DatumGetTimestampTz(row.values[at]));
@@ -73,6 +74,11 @@ LoggedRun read(const Row &row) {
     run.whole_snapshot = flag(field::whole_snapshot);
     run.rewrote = flag(field::rewrote);
     run.overwrote = flag(field::overwrote) || run.counts[Action::overwritten] > 0;
+    if (!row.nulls[field::settled]) {
+        const bytea *note = DatumGetByteaPCopy(row.values[field::settled]);
+        run.settled = {reinterpret_cast<const std::byte *>(note) + VARHDRSZ, VARSIZE(note) - VARHDRSZ};
+    }
+    run.written_by = row.first_written_by;
     return run;
 }
 
@@ -156,6 +162,10 @@ void log_run(const Registration &registration, const LoggedRun &run) {
     row.set(field::whole_snapshot, BoolGetDatum(run.whole_snapshot));
     row.set(field::rewrote, BoolGetDatum(run.rewrote));
     row.set(field::overwrote, BoolGetDatum(run.overwrote));
+    if (!run.settled.empty())
+        row.set(field::settled,
+                PointerGetDatum(cstring_to_text_with_len(reinterpret_cast<const char *>(run.settled.data()),
+                                                         static_cast<int>(run.settled.size()))));
     log.insert(row);
     log.close();
     CommandCounterIncrement();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "catalog/registration.h"
+#include "rows/packed.h"
 
 namespace mh {
 
@@ -38,6 +39,9 @@ struct LoggedRun {
     bool whole_snapshot = false;
     bool rewrote = false;
     bool overwrote = false;
+    Bytes settled;
+
+    TransactionId written_by = InvalidTransactionId;  // of a run that was read
 };
 
 struct LogEnd {

@@ -42,8 +42,11 @@ bool check_relations(Node *node, void *context) {
 // The parser calls this also when a cached plan is analysed again, and before rules and policies add their own tables.
 // From here on the statement knows its tables by OID, and has them locked.
 void after_analysis(ParseState *state, Query *query, JumbleState *jumble) {
-    if (active.binding && state->p_sourcetext == active.query_string)
-        check_relations(reinterpret_cast<Node *>(query), nullptr);
+    if (active.binding && state->p_sourcetext == active.query_string) {
+        ++active.binding->analyses;
+        if (!active.binding->has_callers_sql || !active.binding->relations.empty())
+            check_relations(reinterpret_cast<Node *>(query), nullptr);
+    }
     if (next_hook)
         next_hook(state, query, jumble);
 }
@@ -73,8 +76,7 @@ void with_binding(const char *query_string, const Binding &binding, Work body) {
     static bool installed = false;
     if (!std::exchange(installed, true))
         next_hook = std::exchange(post_parse_analyze_hook, after_analysis);
-    const bool is_callers = binding.has_callers_sql && binding.relations.empty();
-    const Bound outer = std::exchange(active, {query_string, is_callers ? nullptr : &binding});
+    const Bound outer = std::exchange(active, {query_string, &binding});
     with_cleanup(body, [&] { active = outer; });
 }
 

@@ -10,6 +10,7 @@ namespace mh {
 struct Binding {
     Array<Oid> relations;
     bool has_callers_sql = false;  // whose subqueries may read any table; so may all of it if nothing is bound
+    mutable int analyses = 0;
 };
 
 // While `body` runs, each analysis of the statement with this very string as its text fails, unless it finds only

@@ -83,6 +83,10 @@ public:
     // The same, only to raise its errors.
     void check_only();
 
+    // Of a prepared statement. Null if it is more than one, or if something that it depends on has changed.
+    const Query *analysed() const;
+    bool was_analysed_again() const { return binding_.analyses > 1; }
+
     // Each returns the number of rows. This one reads with the active snapshot.
     uint64 read(RowHandler handle);
     // The same, for a handler that need not take each row apart.

@@ -23,6 +23,7 @@ public:
     const Shape &shape() const { return shape_; }
     const Packing &packing() const { return packing_; }
     const RowCodec &codec() const { return codec_; }
+    bool converts() const { return converter_.casts(); }
     bool is_parallel_safe() const { return converter_.is_parallel_safe(); }
 
     // Adds a row to `block`. True if the block is worth handing on: soon at first, so that a slow source shows

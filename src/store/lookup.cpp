@@ -170,6 +170,8 @@ void look_up(Target &target, const Search &search, const RowCodec &codec, KeyBat
 
 bool can_look_up(const Target &target, Oid index) {
     const Table &table = target.table;
+    if (!OidIsValid(index))
+        return true;
     const bool too_new =
         table.partitioned ? std::ranges::any_of(members_of(index, NoLock), is_too_new) : is_too_new(index);
     const Columns key = table.key.columns();

@@ -46,6 +46,7 @@ void Job::read_source(Target &target, BlockHandler handle) {
         handle(rows);
     });
     progress.read_in_parallel = shared;
+    require_same_columns(table.oid, table.shape);
 }
 
 void Job::change(Target &target, FunctionRef<void(ChangeSet &)> decide) const {

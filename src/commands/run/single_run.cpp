@@ -35,13 +35,25 @@ void restate(Job &job, Run &run, std::span<const Claim> claims, Timeline &timeli
     Restating(job.terms, timeline, run, !job.arguments.effective_until).apply(claims);
 }
 
+// Whether each row of the source, unless it is stale, ends up as its key's live row. A dry run may have an older
+// snapshot than the last run had.
+bool takes_rows_as_they_are(const Job &job) {
+    const RunArguments &given = job.arguments;
+    return given.source && !given.dry_run && !given.restate && !given.snapshot_column && !given.scope &&
+           !given.delete_when && !given.skip_nulls && !given.skip_value && given.keys == Keys::all &&
+           given.duplicates == Duplicates::error && !job.table.inferred.exists();
+}
+
 void load_rows(Job &job, Target &target, ChangeSet &changes, Run &run, Feed feed) {
     Candidates candidates(target, comparison_for(job, run));
-    feed([&](PackedRows rows) {
-        for (auto row = rows.begin(); row != rows.end(); ++row)
-            ++run.rows_read;
-        candidates.add(rows);
-    });
+    LastingSource *lasting =
+        takes_rows_as_they_are(job) ? LastingSource::recognize(target, job.source.statement(), job.packer) : nullptr;
+    if (!lasting || !candidates.take_changes(*lasting, run.rows_read))
+        feed([&](PackedRows rows) {
+            for (auto row = rows.begin(); row != rows.end(); ++row)
+                ++run.rows_read;
+            candidates.add(rows);
+        });
     candidates.finish();
     run.rows_in_scope = candidates.rows_in_scope;
     run.logged.counts[Action::unchanged] = candidates.unchanged;
@@ -59,6 +71,8 @@ void load_rows(Job &job, Target &target, ChangeSet &changes, Run &run, Feed feed
                });
     check_missing_rows(job, run);
     check_absent_columns(job, run);
+    if (lasting && run.logged.counts[Action::stale] == 0)
+        run.logged.settled = lasting->note();
 }
 
 }  // namespace

@@ -24,6 +24,7 @@ public:
     TupleDesc descriptor() const { return descriptor_; }
     const PackingRule &rule() const { return rule_; }
 
+    Statement &statement() { return statement_; }
     bool read(Packer &packer, bool in_parallel, BlockHandler handle) {
         const bool shared = read_packed(statement_, packer, in_parallel, handle);
         if (json_)

@@ -5,6 +5,19 @@ namespace {
 
 constexpr size_t slots_per_two_entries = 3;
 
+// Only a hint. It spares most page faults, and a hash table most misses in the translation of addresses.
+template <typename T>
+void prefer_huge_pages([[maybe_unused]] const Array<T> &array) {
+#ifdef MADV_HUGEPAGE
+    constexpr uintptr_t page = 4096;
+    constexpr size_t fewest_bytes = size_t{4} * 1024 * 1024;
+    char *start = reinterpret_cast<char *>(array.begin());
+    const size_t before = reinterpret_cast<uintptr_t>(start) % page;
+    if (array.capacity() * sizeof(T) >= fewest_bytes)
+        madvise(start - before, before + array.capacity() * sizeof(T), MADV_HUGEPAGE);
+#endif
+}
+
 }  // namespace
 
 Filter::Filter(Fingerprinter of_source, size_t memory_limit)
@@ -19,6 +32,7 @@ void Filter::make_room() {
         entries_.clear();
     } else {
         entries_.reserve(std::min(most_entries_, std::max<size_t>(64, entries_.size() * 2)));
+        prefer_huge_pages(entries_);
     }
 }
 
@@ -31,6 +45,11 @@ void Filter::remember(PackedRows rows) {
     }
 }
 
+void Filter::discard() {
+    entries_.release();
+    overflow_.close();
+}
+
 void Filter::seal() {
     if (overflowed_ == 0)
         return build_slots();
@@ -39,7 +58,7 @@ void Filter::seal() {
 }
 
 void Filter::split() {
-    // Each part has two file buffers, so their number has a limit too; a tenth is room for uneven parts.
+    // Each part has three file buffers, so their number has a limit too; a tenth is room for uneven parts.
     constexpr size_t most_parts = 256;
     const size_t count =
         std::min(most_parts, (overflowed_ + entries_.size()) / (most_entries_ - most_entries_ / 10) + 1);
@@ -77,6 +96,7 @@ Filter::Slot *Filter::slot_for(uint32 key_hash) const {
 void Filter::build_slots() {
     slots_.release();
     slots_.reserve(entries_.size() * slots_per_two_entries / 2 + 1);
+    prefer_huge_pages(slots_);
     memset(slots_.begin(), 0, slots_.capacity() * sizeof(Slot));
     for (size_t index = 0; index < entries_.size(); ++index) {
         CHECK_FOR_INTERRUPTS();
@@ -100,6 +120,7 @@ void Filter::sift(PackedRows rows, SourceCandidate pass) {
         const size_t part = parts_.empty() ? 0 : row.key_hash % parts_.size();
         if (part != part_in_memory_) {
             parts_[part]->rows.add(row);
+            parts_[part]->fingerprints.write(fingerprint, sizeof(Fingerprint));
             continue;
         }
         batch[count++] = {&row, fingerprint};
@@ -154,7 +175,8 @@ void Filter::probe(std::span<const Probe> probes, SourceCandidate pass) {
         }
         if (entry)
             entry->nominated = true;
-        pass(*row);
+        if (entry || passes_strangers)
+            pass(*row);
     }
 }
 
@@ -172,11 +194,19 @@ int64 Filter::finish_part(StoredCandidate nominate) {
 
 int64 Filter::finish(SourceCandidate pass, StoredCandidate nominate) {
     int64 unchanged = finish_part(nominate);
+    Array<Fingerprint> fingerprints;
     while (++part_in_memory_ < parts_.size()) {
         Part &part = *parts_[part_in_memory_];
         load(part);
-        while (const RowBlock *rows = part.rows.next_block())
-            sift(rows->rows(), pass);
+        while (const RowBlock *rows = part.rows.next_block()) {
+            size_t count = 0;
+            for (auto row = rows->begin(); row != rows->end(); ++row)
+                ++count;
+            fingerprints.resize(count);
+            part.fingerprints.read(fingerprints.begin(), count * sizeof(Fingerprint));
+            sift({rows->rows().data, rows->size(), fingerprints.begin()}, pass);
+        }
+        part.fingerprints.close();
         unchanged += finish_part(nominate);
     }
     entries_.release();

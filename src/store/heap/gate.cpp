@@ -146,6 +146,12 @@ bool can_probe_directly(const Target &target) {
     return get_index_isvalid(target.table.indexes.current);
 }
 
+bool can_skip_old_rows(const Target &target, Relation source, const Packer &packer) {
+    // A cast can depend on settings. Without a unique index, a key's second current row must be found.
+    return can_read_directly(source) && can_read_directly(target.relation) && source != target.relation &&
+           !packer.converts() && target.table.hashes_keys && target.table.indexes.current_is_unique;
+}
+
 bool can_copy_tuples(const Packer &packer) { return settings::shortcuts && packer.takes_leading_columns(); }
 
 bool can_enter_parallel_mode(Oid table) { return settings::shortcuts && all_members(table, is_safe_in_parallel_mode); }

@@ -1,6 +1,7 @@
 #include "store/heap/tuple_copier.h"
 
 #include "store/heap/gate.h"
+#include "store/heap/key_scan.h"
 
 namespace mh {
 namespace {
@@ -19,16 +20,6 @@ TupleCopier::TupleCopier(Packer &packer)
     for (const PackedColumn &packed : packer.packing().columns)
         if (packed.toast == Toast::expand && packer.shape()[packed.column].attlen == -1)
             expanded_positions_.push(packed.position);
-}
-
-// Pages are read from their end to their start, which the processor does not foresee.
-void TupleCopier::prefetch_page(TupleTableSlot *slot) {
-    const Buffer buffer = stored(slot).buffer;
-    if (std::exchange(page_, buffer) == buffer || !BufferIsValid(buffer))
-        return;
-    const char *page = BufferGetPage(buffer);
-    for (int line = BLCKSZ - 64; line > 0; line -= 64)
-        __builtin_prefetch(page + line);
 }
 
 // The size of the packed columns at the tuple's start, or 0 if they cannot be copied as they are.
@@ -52,7 +43,7 @@ size_t TupleCopier::leading_bytes(TupleTableSlot *slot) const {
 bool TupleCopier::pack(TupleTableSlot *slot) {
     if (!takes_tuples_ || !TTS_IS_BUFFERTUPLE(slot) || !stored(slot).base.tuple)
         return packer_.pack(slot);
-    prefetch_page(slot);
+    prefetch_page(slot, page_);
     const size_t bytes = leading_bytes(slot);
     return bytes > 0 ? packer_.pack(slot, stored(slot).base.tuple, bytes) : packer_.pack(slot);
 }
@@ -84,7 +75,7 @@ bool TupleCopier::run(ScanState *scan) {
             ResetExprContext(per_row);
         if (!table_scan_getnextslot(scan->ss_currentScanDesc, ForwardScanDirection, slot))
             return false;
-        prefetch_page(slot);
+        prefetch_page(slot, page_);
         // Before the condition takes the tuple apart any further.
         const size_t bytes = leading_bytes(slot);
         if (!ExecQual(scan->ps.qual, per_row))

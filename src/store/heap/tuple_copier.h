@@ -19,7 +19,6 @@ private:
     bool can_run(PlanState *input) const;
     bool run(ScanState *scan);
     size_t leading_bytes(TupleTableSlot *slot) const;
-    void prefetch_page(TupleTableSlot *slot);
 
     Packer &packer_;
     int width_;
