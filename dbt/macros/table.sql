@@ -103,7 +103,7 @@
         {%- endif %});
     {% endif %}
     {% if snapshot.dbt_scd_id not in found.has_default %}
-      alter table {{ table }} alter {{ snapshot.dbt_scd_id }} set default md5(gen_random_uuid()::text);
+      alter table {{ table }} alter {{ snapshot.dbt_scd_id }} set default replace(gen_random_uuid()::text, '-', '');
     {% endif %}
   {% endset %}
   {% if statements | trim %}
