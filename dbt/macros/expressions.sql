@@ -22,8 +22,7 @@
   {% for _ in tokens %}
     {% set shape.text = modules.re.sub(still_the_columns, 'c', shape.text) %}
   {% endfor %}
-  {{ return(columns | unique(true) | reject('in', snapshot.key) | list if shape.text == 'c'
-            else [merge_history.column_for(expression, snapshot)]) }}
+  {{ return(columns if shape.text == 'c' else [merge_history.column_for(expression, snapshot)]) }}
 {% endmacro %}
 
 
@@ -35,6 +34,13 @@
     {% do snapshot.derived.update({name: expression}) %}
   {% endif %}
   {{ return(name) }}
+{% endmacro %}
+
+
+{# The order column cannot also be part of the key; then it is a derived copy. #}
+{% macro time_column(updated_at, snapshot) %}
+  {% set in_key = merge_history.stored_name(updated_at) in snapshot.key %}
+  {{ return(merge_history.column_for('(' ~ updated_at ~ ')' if in_key else updated_at, snapshot)) }}
 {% endmacro %}
 
 

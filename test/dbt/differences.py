@@ -127,18 +127,25 @@ def test_added_number_beside_tombstones(database):
     expect(database.lines("SELECT size, count(*) FROM ours.t GROUP BY 1 ORDER BY 1"), ["1.50 20", "None 20"])
 
 
-def test_tombstone_after_a_dropped_column(database):
-    both = Both(database, {**CHECK, "hard_deletes": "new_record"})
-    both.change("ALTER TABLE source DROP city; DELETE FROM source WHERE id = 1")
-    both.expect("SELECT city FROM {t} WHERE dbt_is_deleted = 'True'", own=["None"], ours=["a"])
-
-
 def test_open_end_of_another_type(database):
     both = Both(database, {**EXPIRING, "dbt_valid_to_current": "'9999-12-31'::timestamptz"})
     both.change("UPDATE source SET city = 'b' WHERE id = 1")
     both.expect("SELECT DISTINCT pg_typeof(dbt_valid_from) FROM {t}",
                 own=["timestamp without time zone"], ours=["timestamp with time zone"])
     both.expect_periods(1, own=["01-01 01-02", "01-02 12-31"], ours=["01-01 01-02", "01-02 12-31"])
+
+
+def test_period_widened_under_views(database):
+    both = Both(database, TIMESTAMP, f"{SOURCE}; ALTER TABLE source ALTER updated_at TYPE timestamp(0)")
+    database.sql("""CREATE VIEW "All" WITH (security_barrier) AS SELECT *, city COLLATE "C" AS "sort key" FROM own.t;
+                    CREATE VIEW starts AS SELECT id, max(dbt_valid_from) FROM "All" GROUP BY id;
+                    GRANT SELECT ON "All" TO reader""")
+    both.own.use_package(True)
+    both.change("UPDATE source SET updated_at = '2023-12-02' WHERE id = 1")
+    expect(database.rows('"All"').total(), 21)
+    expect(database.lines("SELECT max FROM starts WHERE id = 1"), ["2023-12-02 00:00:00"])
+    expect(database.lines("SELECT reloptions, has_table_privilege('reader', oid, 'select') FROM pg_class"
+                          " WHERE relname = 'All'"), ["['security_barrier=true'] True"])
 
 
 def test_open_end_taken_out_of_the_config(database):

@@ -82,7 +82,8 @@ CHANGES = {
     "a dropped column": """
         ALTER TABLE source DROP note;
         UPDATE source SET city = 'Bern', updated_at = {today} WHERE id = 4""",
-    "no change after it": "",
+    "a delete after it": "DELETE FROM source WHERE id = 3",
+    "the column's return": "ALTER TABLE source ADD note text; UPDATE source SET note = 'back' WHERE id = 1",
 }
 
 
@@ -122,6 +123,9 @@ def test_options(database):
         "cast_time": {**TIMESTAMP, **tombstones, "updated_at": "updated_at::timestamptz"},
         "dates": {**TIMESTAMP, "hard_deletes": "invalidate",
                   "query": "select id, city, updated_at::date from public.source"},
+        "milliseconds": {**TIMESTAMP, **tombstones,
+                         "query": "select id, city, updated_at::timestamp(3) from public.source"},
+        "time_in_key": {**TIMESTAMP, **tombstones, "unique_key": ["id", "updated_at", "ID"]},
         "odd_query": {**CHECK, "query": "with s as (select id, city, '$$ 100% \\'  as \"it's $1\" from public.source)\n"
                                         "select * from s order by city -- the end"},
     }, package_starts=True)
