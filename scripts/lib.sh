@@ -109,13 +109,15 @@ distribution_version() {
 }
 
 # Unpacks the source package $1 as the folder source, from the archive that serves the binary package of that name.
-# apt is given lists of its own, as few systems have a deb-src line.
+# apt is given lists of its own, as few systems have a deb-src line. Debian's patches are left out: with them,
+# PostgreSQL installs its modules over those of the system's server, whatever its prefix.
 unpack_source_package() {
     local apt=(apt-get -qq -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=- -o Dir::Cache="$PWD"
         -o Dir::State::Lists="$PWD/lists" -o APT::Sandbox::User=root)
     mkdir lists
     apt-cache madison "$1" | awk '/ Packages$/ { sub("/", " ", $6); print "deb-src", $5, $6; exit }' >sources.list &&
-        "${apt[@]}" update && "${apt[@]}" source --download-only "$1" && dpkg-source --extract ./*.dsc source
+        "${apt[@]}" update && "${apt[@]}" source --download-only "$1" &&
+        dpkg-source --skip-patches --extract ./*.dsc source
 }
 
 # Builds the distribution's PostgreSQL with --enable-cassert, which also turns on the Asserts of this extension.
@@ -129,8 +131,10 @@ install_cassert_postgres() {
     (
         umask 022 && cd "$folder" && unpack_source_package "postgresql-$version" && cd source &&
             ./configure --prefix="$prefix" --enable-cassert --with-icu --with-libxml --without-readline CFLAGS='-O1 -g1' &&
-            MAKEFLAGS='' MAKELEVEL=0 make -j"$(nproc)" world-bin && MAKEFLAGS='' make install-world-bin
-    ) >"$folder/log" 2>&1 || { status=1 && tail -n 30 "$folder/log" >&2 && rm -rf "$prefix"; }
+            MAKEFLAGS='' MAKELEVEL=0 make -j"$(nproc)" world-bin &&
+            MAKEFLAGS='' make install-world-bin DESTDIR="$folder/stage" &&
+            mkdir -p "${prefix%/*}" && rm -rf "$prefix" && mv "$folder/stage$prefix" "$prefix"
+    ) >"$folder/log" 2>&1 || { status=1 && tail -n 30 "$folder/log" >&2; }
     rm -rf "$folder"
     return "$status"
 }
