@@ -92,9 +92,15 @@ restore_tables_alone() {
     expect_rows later "on tables restored alone"
 }
 
+new_cluster() {
+    pg_dumpall --host="$ORIGIN" | grep -vx "CREATE ROLE $PGUSER;" | sql >/dev/null
+    expect_history_goes_on "in a new cluster"
+}
+
 dump_and_restore() {
     enter_scratch_folder
     do_runs first
+    ORIGIN=$PGHOST with_server --pg-config "${PG_CONFIG:?}" new_cluster
     restore_whole
     restore_without_a_table
     restore_without_a_companion

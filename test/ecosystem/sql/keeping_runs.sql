@@ -31,3 +31,12 @@ CREATE TABLE shop.lease (id int, rent int, landlord text, signed date, guessed b
 CALL merge_history.load('shop.lease', effective_at => '2024-01-05',
     rows => '[{"id": 1, "rent": 10, "landlord": "Ada", "signed": "2024-01-02"}, {"id": 2, "guessed": true}, {"id": 3}]');
 SELECT merge_history.erase('shop.lease', '{"id": 3}');
+
+-- The log notes which rows of a lasting source have been compared, by transaction ids. These are ahead of a new
+-- cluster's, where a later change would look as if it had been compared too.
+DO $$ BEGIN FOR n IN 1..2000 LOOP PERFORM pg_current_xact_id(); COMMIT; END LOOP; END $$;
+CREATE TABLE shop.feed WITH (fillfactor = 10) AS SELECT n AS id, 1 AS weight FROM generate_series(1, 500) n;
+CREATE TABLE shop.parcel (id int PRIMARY KEY, weight int);
+INSERT INTO shop.parcel TABLE shop.feed;
+SELECT merge_history.register('shop.parcel', history => false);
+CALL merge_history.load('shop.parcel', 'shop.feed');

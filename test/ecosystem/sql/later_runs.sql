@@ -30,3 +30,6 @@ CALL merge_history.load('shop.ticket', rows => '[{"id": 1, "state": "held", "own
 CALL merge_history.load('shop.lease', effective_at => '2024-02-05',
     rows => '[{"id": 1, "rent": 20, "landlord": "Grace", "signed": "2024-02-02"}, {"id": 2, "rent": 5}]');
 CALL merge_history.load('shop.lease', 'SELECT 2 AS id', effective_at => '2024-03-01', delete_when => 'true', missing => 'keep');
+
+UPDATE shop.feed SET weight = 2 WHERE id = 7;
+CALL merge_history.load('shop.parcel', 'shop.feed');

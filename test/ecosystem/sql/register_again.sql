@@ -9,3 +9,4 @@ SELECT merge_history.register('shop.address', key => '{id}');
 SELECT merge_history.register('shop.member', history => false, order_column => 'at');
 SELECT merge_history.register('shop.ticket', key => '{id}', order_column => 'at', event_time => true, untracked => '{at}');
 \ir register_lease.sql
+SELECT merge_history.register('shop.parcel', history => false);

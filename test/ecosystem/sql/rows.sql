@@ -19,6 +19,8 @@ SELECT id, state, owner, valid_from, valid_to FROM shop.ticket ORDER BY id, vali
 SELECT id, at FROM shop.ticket_events ORDER BY id, at;
 \echo lease
 SELECT id, rent, landlord, guessed, gone, during FROM shop.lease ORDER BY id, during;
+\echo parcel
+SELECT count(*), sum(weight) FROM shop.parcel;
 \echo as of 15 January
 SELECT id, city FROM shop.customer c WHERE merge_history.as_of(c, '2024-01-15') ORDER BY id;
 SELECT id, status FROM shop.orders o WHERE merge_history.as_of(o, '2024-01-15') ORDER BY id;

@@ -77,28 +77,51 @@ public:
         add(source, "source => 'source', skip_nulls => true, keys => '" + keys + "'" + at_this_step() + missing_rows());
     }
 
+    // Its columns have the target's types.
+    void make_lasting_source() {
+        Lines names{"id"};
+        for (const SourceColumn &column : table_.columns) {
+            names.push_back(column.name);
+        }
+        command("CREATE TABLE source WITH (fillfactor = 30) AS SELECT " + join(names, ", ") +
+                (table_.ordered ? ", at" : "") + " FROM t WITH NO DATA; " + fill_source(1, rows_));
+    }
+
+    void edit_in_place() {
+        const std::string some = " WHERE id % 61 = " + to_string(random_.below(4));
+        const std::string update = "UPDATE source SET c1 = c1 + 1";
+        const int next_id = rows_ + step() * 10;
+        command(random_.pick<std::string>(
+            {update + some, update + (table_.ordered ? ", at = at + interval '1 day'" : "") + some,
+             "DELETE FROM source" + some, fill_source(next_id, next_id + 9), "UPDATE t SET c1 = c1 + 1" + some,
+             "DELETE FROM t" + some, "BEGIN; " + update + some + "; ROLLBACK", "VACUUM FREEZE source",
+             "VACUUM FULL source", "VACUUM FREEZE t"}));
+    }
+
+    // The source must stay as it is, so nothing is prepared.
+    void run_from_lasting_source(const std::string &arguments) {
+        command("SELECT * FROM merge_history.merge('t', 'source'" + at_this_step() + arguments + ")");
+    }
+
     void read_the_past() {
-        steps_.push_back(
-            {"",
-             "SELECT run_id::text, k::text FROM (SELECT run_id FROM merge_history.runs WHERE NOT undone"
-             " ORDER BY 1 DESC LIMIT 1 OFFSET 1) r, LATERAL (SELECT k FROM"
-             " merge_history.known_at_run(NULL::t, r.run_id) k) known UNION ALL SELECT action, c::text FROM"
-             " merge_history.changes_between('t', " +
-                 day(5) + ", " + day(150) + ") c",
-             false});
+        command(
+            "SELECT run_id::text, k::text FROM (SELECT run_id FROM merge_history.runs WHERE NOT undone"
+            " ORDER BY 1 DESC LIMIT 1 OFFSET 1) r, LATERAL (SELECT k FROM"
+            " merge_history.known_at_run(NULL::t, r.run_id) k) known UNION ALL SELECT action, c::text FROM"
+            " merge_history.changes_between('t', " +
+            day(5) + ", " + day(150) + ") c");
     }
 
     void repair() {
         const std::string call = random_.pick<std::string>(
             {"erase('t', '{\"id\": 1}')", "prune('t', " + day(step() * days_per_step / 2) + ")"});
-        steps_.push_back({"", "SELECT merge_history." + call, false});
+        command("SELECT merge_history." + call);
     }
 
     void undo() {
-        steps_.push_back({"",
-                          "SELECT merge_history.undo('t', max(run_id), keep_overwritten => true)"
-                          " FROM merge_history.runs WHERE NOT undone",
-                          false});
+        command(
+            "SELECT merge_history.undo('t', max(run_id), keep_overwritten => true)"
+            " FROM merge_history.runs WHERE NOT undone");
     }
 
 private:
@@ -114,6 +137,14 @@ private:
 
     [[nodiscard]] std::string at_this_step() const {
         return table_.kind != Kind::events ? ", effective_at => " + day(step() * days_per_step) : "";
+    }
+
+    void command(const std::string &sql) { steps_.push_back({"", sql, false}); }
+
+    std::string fill_source(int first_id, int last_id) {
+        return "INSERT INTO source SELECT p.* FROM (SELECT " + make_source(0, 0).list + " FROM generate_series(" +
+               to_string(first_id) + ", " + to_string(last_id) +
+               ") id, (SELECT 0 AS v, 0 AS step, 0 AS copy) s) r, jsonb_populate_record(NULL::source, to_jsonb(r)) p";
     }
 
     std::string missing_rows() {
@@ -215,5 +246,21 @@ std::vector<Step> special_steps(Random &random, const RandomTable &table, int ro
     calls.read_the_past();
     calls.undo();
     calls.repair();
+    return calls.steps();
+}
+
+std::vector<Step> lasting_steps(Random &random, const RandomTable &table, int rows) {
+    const std::string removal = table.kind == Kind::plain ? ", missing => 'delete'" : ", missing => 'expire'";
+    Calls calls(random, table, rows);
+    calls.make_lasting_source();
+    calls.run_from_lasting_source(removal);
+    for (int left = 6; left > 0; --left) {
+        calls.edit_in_place();
+        calls.edit_in_place();
+        calls.run_from_lasting_source(random.percent(75) ? removal : ", missing => 'keep'");
+        if (table.kind == Kind::history && random.percent(15)) {
+            calls.undo();
+        }
+    }
     return calls.steps();
 }

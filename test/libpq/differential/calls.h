@@ -13,3 +13,5 @@ struct Step {
 std::vector<Step> everyday_steps(Random &random, const RandomTable &table, int rows);
 // Also archives, restating, batches in JSON, and rows that leave values out.
 std::vector<Step> special_steps(Random &random, const RandomTable &table, int rows);
+// Runs from one source table that is edited in place between them, as the target is. Not for events.
+std::vector<Step> lasting_steps(Random &random, const RandomTable &table, int rows);

@@ -8,6 +8,9 @@ constexpr const char *no_shortcuts =
     "SET merge_history.shortcuts = off; SET merge_history.direct_writes = off;"
     " SET max_parallel_workers_per_gather = 0; SET max_parallel_maintenance_workers = 0";
 
+// How a run reports them.
+constexpr std::array<const char *, 3> shortcuts = {"directly", "in parallel", "skipped"};
+
 // A failed call may have drawn any number of values.
 constexpr const char *align_sequences =
     "SELECT setval(oid, (coalesce(pg_sequence_last_value(oid), 0) / 1000000 + 1) * 1000000) FROM pg_class"
@@ -75,7 +78,9 @@ std::vector<Outcome> play(Round &round, const Plan &plan, const std::string &set
 std::string compare(Round &round, const Plan &plan) {
     std::string reports;
     const std::vector<Outcome> wanted = play(round, plan, plan.settings + "; " + no_shortcuts, reports);
-    expect(!contains(reports, "directly") && !contains(reports, "in parallel"), "a shortcut was taken: " + reports);
+    for (const char *shortcut : shortcuts) {
+        expect(!contains(reports, shortcut), "a shortcut was taken: " + reports);
+    }
     const std::vector<Outcome> got = play(round, plan, plan.settings, reports);
     for (std::size_t step = 0; step < got.size(); ++step) {
         const std::string where = " of step " + std::to_string(step) + ", " + plan.steps[step].call;
@@ -126,16 +131,24 @@ void spilled(Round &round) {
     expect(contains(reports, "spill"), "no run spilled: " + reports);
 }
 
+void lasting_source(Round &round) {
+    Random &random = round.random;
+    const auto kind = random.pick<Kind>({Kind::plain, Kind::history});
+    const RandomTable table = random_table(random, kind, random.percent(30), round.database.connect().major_version());
+    compare(round, {table, lasting_steps(random, table, 600), random.percent(30) ? eager_workers : ""});
+}
+
 // Or else the other cases could be comparing SQL with SQL.
 void shortcuts_are_taken(Round &round) {
     const RandomTable table{Kind::history,
                             false,
-                            {"CREATE TABLE t (id int, v int); SELECT merge_history.register('t', key => '{id}')"},
-                            {{"v", "v", ""}},
+                            {"CREATE TABLE t (id int, c1 int); SELECT merge_history.register('t', key => '{id}')"},
+                            {{"c1", "v", ""}},
                             {}};
-    const std::string reports = compare(round, {table, everyday_steps(round.random, table, 1'000), eager_workers});
-    for (const char *shortcut : {"directly", "in parallel"}) {
-        expect(contains(reports, shortcut), std::string("no run worked ") + shortcut + ": " + reports);
+    std::string reports = compare(round, {table, everyday_steps(round.random, table, 1'000), eager_workers});
+    reports += compare(round, {table, lasting_steps(round.random, table, 600), ""});
+    for (const char *shortcut : shortcuts) {
+        expect(contains(reports, shortcut), std::string("no run says: ") + shortcut + ": " + reports);
     }
 }
 
@@ -147,6 +160,7 @@ int main(int argc, char **argv) {
                       {"few_rows", few_rows<false>, 120},
                       {"many_rows", many_rows<false>, 12},
                       {"spilled", spilled<false>, 1},
+                      {"lasting_source", lasting_source, 20},
                       {"special_few_rows", few_rows<true>, 60},
                       {"special_many_rows", many_rows<true>, 6},
                       {"special_spilled", spilled<true>, 1}});
