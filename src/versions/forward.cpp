@@ -111,8 +111,12 @@ Action Forward::add(const Claim &claim, bool is_placeholder) {
 Action Forward::change(const Claim &claim, Version &current, bool follows_delete) {
     const Registration &registration = table_.registration;
     const Row row = terms_.resolve(claim, follows_delete ? nullptr : &current.row);
-    if (follows_delete)
+    if (follows_delete) {
         row.copy(terms_.carried, current.row);
+        row.copy(
+            columns_where(registration.overwrite_all, [&](int column) { return terms_.is_skipped(claim, column); }),
+            current.row);
+    }
     Array<int> changed;
     for (const int column : terms_.provided) {
         if (table_.content.same(column, row, current.row))

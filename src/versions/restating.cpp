@@ -140,20 +140,30 @@ void Restating::place_tombstones() {
     const auto touches = [&](const Span &span) {
         return !span.empty() && span.start <= run_.period.end && span.end >= run_.period.start;
     };
-    Array<Version *> spare;
-    for (Version *version : timeline_.versions())
-        if (version->stamps.tombstone && touches(version->stamps.span))
-            spare.push(version);
-    dealt_with_.append(spare);
-
     const size_t live = pieces_.size();
     const auto start_of = [&](size_t index) { return index < live ? pieces_[index].span.start : never; };
-    size_t next_spare = 0;
-    // What it followed may have been pruned.
-    if (!spare.empty() && spare[0] == timeline_.versions()[0] && spare[0]->stamps.span.start < start_of(0)) {
-        pieces_.push({spare[0]->stamps.span & Span{DT_NOBEGIN, start_of(0)}, spare[0]->row, spare[0], false, true});
-        ++next_spare;
+    // A gap can hold several, with empty versions between them.
+    Span reach = run_.period;
+    for (size_t index = 0; index < live; ++index)
+        if (const Span gap = {pieces_[index].span.end, start_of(index + 1)}; touches(gap))
+            reach = {std::min(reach.start, gap.start), std::max(reach.end, gap.end)};
+
+    Array<Version *> spare;
+    bool follows_live = false;
+    for (Version *version : timeline_.versions()) {
+        const Span &span = version->stamps.span;
+        follows_live |= !version->stamps.tombstone && !span.empty();
+        if (!version->stamps.tombstone || !(touches(span) || span.overlaps(reach)))
+            continue;
+        dealt_with_.push(version);
+        // What it followed was empty, or has been pruned.
+        if (!follows_live && span.start < start_of(0))
+            pieces_.push({span & Span{DT_NOBEGIN, start_of(0)}, version->row, version, false, true});
+        else
+            spare.push(version);
     }
+
+    size_t next_spare = 0;
     for (size_t index = 0; index < live; ++index) {
         const Span gap = {pieces_[index].span.end, start_of(index + 1)};
         if (!touches(gap))
@@ -162,6 +172,18 @@ void Restating::place_tombstones() {
             ++next_spare;
         const bool reuses = next_spare < spare.size() && spare[next_spare]->stamps.span.overlaps(gap);
         pieces_.push({gap, pieces_[index].row, reuses ? spare[next_spare++] : nullptr, true, true});
+    }
+}
+
+// Versions are ordered by their starts, so one of no length must not be left in the middle of another.
+void Restating::move_empty_versions() {
+    for (Version *version : timeline_.versions()) {
+        const Span span = version->stamps.span;
+        if (version->removed || !span.empty())
+            continue;
+        for (const Piece &piece : pieces_)
+            if (piece.span.start < span.start && span.start < piece.span.end)
+                timeline_.move(*version, {piece.span.start, piece.span.start}, run_);
     }
 }
 
@@ -174,8 +196,13 @@ void Restating::commit() {
     for (const Piece &piece : pieces_) {
         Version *version = piece.heir;
         if (!version) {
-            version = piece.is_tombstone ? &timeline_.open_tombstone(piece.row, piece.span, run_)
-                                         : &timeline_.open(piece.row, true, piece.span, run_);
+            // What is split off an unchanged version needs its own unique values, even if the source brings them.
+            version = piece.is_tombstone
+                          ? &timeline_.open_tombstone(piece.row, piece.span, run_)
+                          : &timeline_.open(piece.is_changed ? piece.row
+                                                             : terms_.with_fresh_surrogates(
+                                                                   piece.row, table_.indexes.colliding_columns),
+                                            true, piece.span, run_);
         } else {
             version->removed = false;
             timeline_.move(*version, piece.span, run_);
@@ -192,6 +219,7 @@ void Restating::commit() {
     for (Version *version : dealt_with_)
         if (version->removed)
             timeline_.remove(*version, &run_);
+    move_empty_versions();
     timeline_.renumber(run_);
 
     Version *old = first_changed_ ? first_changed_ : first_inside_;

@@ -31,6 +31,7 @@ private:
     Array<int> deciding(Columns columns) const;
     void join_neighbours();
     void place_tombstones();
+    void move_empty_versions();
     void commit();
 
     Terms &terms_;

@@ -75,6 +75,14 @@ void Terms::renew_skipped_surrogates(const Claim &claim, const Row &row) {
             defaults.fill(row, column);
 }
 
+Row Terms::with_fresh_surrogates(const Row &values, Columns among) {
+    const Row row = table.shape.copy_of(values);
+    for (const int column : table.surrogate_columns)
+        if (contains(provided, column) && contains(among, column))
+            defaults.fill(row, column);
+    return row;
+}
+
 void Terms::fill_carried(const Row &row) {
     for (const int column : carried) {
         defaults.fill(row, column);

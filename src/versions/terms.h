@@ -55,6 +55,8 @@ struct Terms {
     Row resolve(const Claim &claim, const Row *kept);
     // For a new version.
     void renew_skipped_surrogates(const Claim &claim, const Row &row);
+    // For a new version that copies a stored one. Those that claims do not speak of are left to the writer.
+    Row with_fresh_surrogates(const Row &values, Columns among);
     // For a row that has none to carry them from.
     void fill_carried(const Row &row);
 

@@ -79,11 +79,7 @@ Version &Timeline::open(const Row &row, bool is_complete, const Span &span, Run 
 }
 
 Version &Timeline::open_tombstone(const Row &last_values, const Span &span, Run &run) {
-    const Row row = table_.shape.copy_of(last_values);
-    for (const int column : table_.surrogate_columns)
-        if (contains(terms_.provided, column))
-            terms_.defaults.fill(row, column);
-    Version &opened = open(row, true, span, run);
+    Version &opened = open(terms_.with_fresh_surrogates(last_values, table_.surrogate_columns), true, span, run);
     opened.stamps.tombstone = true;
     return opened;
 }
