@@ -80,6 +80,6 @@ void expect_same_lines(Lines got, Lines wanted, const std::string &what, Where w
 // Polls until the condition holds. The time limit only keeps a broken test from hanging.
 void wait_until(const std::function<bool()> &condition, const std::string &what, Where where = Where::current());
 
-// amcheck on every table and index of the schemas `public` and `merge_history`.
+// amcheck on every table and B-tree of the schemas `public` and `merge_history`.
 void expect_sound_storage(pq::Connection &connection);
 void expect_sound_history(pq::Connection &connection, const std::string &table);

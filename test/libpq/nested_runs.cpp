@@ -130,8 +130,9 @@ void from_a_source(Round &round) {
 
 void from_its_own_source(Round &round) {
     pq::Connection connection = set_up(round);
-    for (const std::string arguments : {"$$SELECT 1 AS id WHERE copy_to('outer_table', 2, 2)$$",
-                                        "'SELECT 1 AS id', delete_when => $$copy_to('outer_table', id, 2)$$"}) {
+    for (const std::string arguments :
+         {"$$SELECT 1 AS id WHERE copy_to('outer_table', 2, 2)$$",
+          "'SELECT 1 AS id', missing => 'keep', delete_when => $$copy_to('outer_table', id, 2)$$"}) {
         expect_equal(sqlstate_of([&] { connection.exec("CALL merge_history.load('outer_table', " + arguments + ")"); }),
                      "55006", arguments);
     }

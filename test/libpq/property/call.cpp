@@ -7,29 +7,67 @@ namespace {
 struct SourceColumn {
     std::string name;  // quoted
     std::string type;
-    std::string array;  // its values, as the text of a text[]
+    pq::Params cells;
 };
 
+const char *const skip_marker = "__unavailable";
+
 template <typename Cell>
-std::string array_of(const Run &run, Cell cell) {
-    std::string array = "{";
+pq::Params cells_of(const Run &run, Cell cell) {
+    pq::Params cells;
     for (const SourceRow &row : run.rows) {
-        array += array.size() > 1 ? "," : "";
-        const pq::Value text = cell(row);
-        if (!text) {
-            array += "NULL";
-            continue;
-        }
-        array += '"';
-        for (const char c : *text) {
-            if (c == '"' || c == '\\') {
-                array += '\\';
-            }
-            array += c;
-        }
-        array += '"';
+        cells.push_back(run.is_empty(row) ? std::nullopt : cell(row));
     }
-    return array + "}";
+    return cells;
+}
+
+// As in an array and in JSON.
+std::string double_quoted(const std::string &text) {
+    std::string quoted = "\"";
+    for (const char c : text) {
+        if (c == '"' || c == '\\') {
+            quoted += '\\';
+        }
+        quoted += c;
+    }
+    return quoted + '"';
+}
+
+// The text of a text[].
+std::string array_of(const pq::Params &cells) {
+    Lines elements;
+    for (const pq::Value &cell : cells) {
+        elements.push_back(cell ? double_quoted(*cell) : "NULL");
+    }
+    return "{" + join(elements, ",") + "}";
+}
+
+std::string json_value(const SourceColumn &column, const pq::Value &cell, Random &random) {
+    if (!cell) {
+        return "null";
+    }
+    const bool is_number = column.type == "integer" && cell->front() != ' ';
+    return column.type.starts_with("json") || (is_number && random.percent(70)) ? *cell : double_quoted(*cell);
+}
+
+std::string json_of(const std::vector<SourceColumn> &columns, Random &random) {
+    Lines objects;
+    for (std::size_t row = 0; row < columns.front().cells.size(); ++row) {
+        Lines fields;
+        for (const SourceColumn &column : columns) {
+            if (column.cells[row] != skip_marker) {
+                fields.push_back(column.name + ": " + json_value(column, column.cells[row], random));
+            }
+        }
+        objects.push_back("{" + join(fields, ", ") + "}");
+    }
+    return "[" + join(objects, ", ") + "]";
+}
+
+bool skips_values(const Run &run) {
+    return std::any_of(run.rows.begin(), run.rows.end(), [](const SourceRow &row) {
+        return std::find(row.values.begin(), row.values.end(), skipped_value) != row.values.end();
+    });
 }
 
 std::vector<SourceColumn> supplied_columns(const Table &table, const Run &run, bool as_text, Random &random) {
@@ -47,10 +85,13 @@ std::vector<SourceColumn> supplied_columns(const Table &table, const Run &run, b
             if (row.values[i] == null_value) {
                 return std::nullopt;
             }
+            if (row.values[i] == skipped_value) {
+                return skip_marker;
+            }
             const bool respell = type.respelled != nullptr && random.percent(20);
             return (respell ? type.respelled : type.stored)(row.values[i]);
         };
-        columns.push_back({column.quoted(), as_text ? "text" : type.in_source, array_of(run, cell)});
+        columns.push_back({column.quoted(), as_text ? "text" : type.in_source, cells_of(run, cell)});
     }
     return columns;
 }
@@ -63,7 +104,7 @@ std::string query_over(const std::vector<SourceColumn> &columns, ArraySql array_
     Lines names;
     for (const SourceColumn &column : columns) {
         outputs.push_back(column.name + "::" + column.type);
-        arrays.push_back(array_sql(column.array) + "::text[]");
+        arrays.push_back(array_sql(array_of(column.cells)) + "::text[]");
         names.push_back(column.name);
     }
     return "SELECT " + join(outputs, ", ") + " FROM unnest(" + join(arrays, ", ") + ") AS u (" + join(names, ", ") +
@@ -72,8 +113,21 @@ std::string query_over(const std::vector<SourceColumn> &columns, ArraySql array_
 
 Lines plain_options(const Run &run) {
     Lines options;
-    if (!run.missing.empty()) {
-        options.push_back("missing => " + pq::literal(run.missing));
+    const auto word = [&](const std::string &argument, const std::string &value) {
+        if (!value.empty()) {
+            options.push_back(argument + " => " + pq::literal(value));
+        }
+    };
+    word("missing", run.missing);
+    word("keys", run.keys);
+    word("absent_columns", run.absent_columns);
+    word("snapshot_column", run.archive ? "taken" : "");
+    word("skip_value", skips_values(run) && !run.as_json ? skip_marker : "");
+    if (run.restate) {
+        options.emplace_back("restate => true");
+    }
+    if (run.effective_until) {
+        options.push_back("effective_until => " + timestamptz_sql(*run.effective_until));
     }
     if (run.max_missing) {
         options.push_back("max_missing => " + std::to_string(*run.max_missing));
@@ -109,16 +163,24 @@ Call random_call(const Table &table, const Run &run, Random &random) {
         return random.percent(50) ? pq::literal(text) : parameter(text);
     };
 
-    const bool as_text = random.percent(30);
+    const bool as_text = !run.as_json && (skips_values(run) || random.percent(30));
     std::vector<SourceColumn> columns = supplied_columns(table, run, as_text, random);
-    if (std::any_of(run.rows.begin(), run.rows.end(), [](const SourceRow &row) { return row.deletes; })) {
-        columns.push_back({"op", "text", array_of(run, [&](const SourceRow &row) -> pq::Value {
-                               return row.deletes ? "D" : random.pick<pq::Value>({"U", {}});
+    if (run.has_deletes()) {
+        // A NULL beside a NULL key alone would make an empty row.
+        const pq::Value other = columns.size() > 1 && random.percent(50) ? pq::Value() : "U";
+        columns.push_back({R"("op")", "text", cells_of(run, [&](const SourceRow &row) -> pq::Value {
+                               return row.deletes ? "D" : other;
                            })});
         options.push_back("delete_when => " + pq::literal("op = " + constant_or_parameter("D")));
     }
+    if (run.archive) {
+        columns.push_back(
+            {R"("taken")", as_text ? "text" : "timestamptz",
+             cells_of(run, [](const SourceRow &row) -> pq::Value { return timestamp_text(row.snapshot) + "+00"; })});
+    }
     if (random.percent(10)) {
-        columns.push_back({"unwanted", "integer", array_of(run, [](const SourceRow &) -> pq::Value { return "7"; })});
+        columns.push_back(
+            {R"("unwanted")", "integer", cells_of(run, [](const SourceRow &) -> pq::Value { return "7"; })});
         options.emplace_back("extra_columns => 'ignore'");
     }
     if (random.percent(50)) {
@@ -131,17 +193,20 @@ Call random_call(const Table &table, const Run &run, Random &random) {
 
     Call call;
     std::string source;
-    if (random.percent(60)) {
-        source = query_over(columns, parameter);
+    if (run.as_json) {
+        source = "rows => " + pq::literal(json_of(columns, random));
+    } else if (random.percent(60)) {
+        source = pq::literal(query_over(columns, parameter));
     } else {
-        source = "staging_" + std::to_string(random.next());
-        call.set_up = "CREATE " + random.pick<std::string>({"TABLE", "TEMP TABLE", "VIEW"}) + " " + source + " AS " +
+        const std::string name = "staging_" + std::to_string(random.next());
+        call.set_up = "CREATE " + random.pick<std::string>({"TABLE", "TEMP TABLE", "VIEW"}) + " " + name + " AS " +
                       query_over(columns, pq::literal);
+        source = pq::literal(name);
     }
     if (!params.empty()) {
         options.push_back("params => ARRAY[" + join(params, ", ") + "]");
     }
-    options.insert(options.begin(), {"'target'", pq::literal(source)});
+    options.insert(options.begin(), {"'target'", source});
     call.arguments = join(options, ", ");
     return call;
 }

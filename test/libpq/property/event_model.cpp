@@ -1,107 +1,109 @@
 #include "event_model.h"
 
-#include <algorithm>
-
-Instant EventModel::time_of(const Row &row) const {
-    const std::size_t order = *table_.find(Column::Role::order);
-    const ValueType *type = table_.columns[order].type;
-    return test_epoch + row[order] * (type == &date_type() ? one_day : one_hour) -
-           (type == &timestamptz_type() ? 0 : table_.layout->zone.offset);
-}
+Instant EventModel::time_of(const Row &row) const { return table_.time_of(row, *table_.find(Column::Role::order)); }
 
 Outcome EventModel::load(const Run &run) {
-    std::multimap<Position, const SourceRow *> in_time_order;
-    for (const SourceRow &event : run.rows) {
-        in_time_order.emplace(position_of(table_, event.values), &event);
-    }
     Outcome outcome;
     outcome.run_id = last_run_id_ + 1;
     std::map<Key, Timeline> events = events_;
-    for (const auto &[position, event] : in_time_order) {
-        add(*event, events[event->key], outcome);
+    for (const SourceRow &row : run.rows) {
+        Event event{run.laid_over(table_, row.values, nullptr), {}, row.deletes, outcome.run_id};
+        for (std::size_t i = 0; i < row.values.size(); ++i) {
+            event.skipped.push_back(table_.columns[i].is_data() && run.skips(table_, row.values, i));
+        }
+        const Event &known = events[row.key].emplace(position_of(table_, row.values), event).first->second;
+        if (known.deletes != event.deletes ||
+            (!event.deletes && differ_where_tracked(table_, known.values, event.values))) {
+            outcome.refusals.insert("21000");
+        }
     }
+    for (const auto &[key, timeline] : events) {
+        for (const auto &[event, old_row, new_row] : steps_of(timeline, outcome.run_id)) {
+            if (event->run_id != outcome.run_id) {
+                continue;
+            }
+            Change change{old_row ? "expired" : "inserted", key, old_row, new_row, std::nullopt};
+            if (old_row && new_row) {
+                change.action = "updated";
+                change.changed = differences(table_, *old_row, *new_row);
+            }
+            outcome.changes.push_back(change);
+        }
+    }
+    outcome.unchanged = static_cast<int>(run.rows.size() - outcome.changes.size());
     if (outcome.refusals.empty() && !run.dry_run) {
         events_ = std::move(events);
         last_run_id_ = outcome.run_id;
+        run_ids_.push_back(last_run_id_);
     }
     return outcome;
 }
 
-void EventModel::add(const SourceRow &event, Timeline &timeline, Outcome &outcome) const {
-    const auto [entry, is_new] = timeline.emplace(position_of(table_, event.values), event);
-    if (!is_new) {
-        const SourceRow &known = entry->second;
-        if (known.deletes != event.deletes || (!event.deletes && known.values != event.values)) {
-            outcome.refusals.insert("21000");
+// Of the events up to that run. Those that change nothing make no step.
+std::vector<EventModel::Step> EventModel::steps_of(const Timeline &timeline, long long run_id) const {
+    std::vector<Step> steps;
+    std::optional<Row> open;
+    Row previous;
+    for (const auto &[position, event] : timeline) {
+        if (event.run_id > run_id) {
+            continue;
         }
-        ++outcome.unchanged;
-        return;
+        Row row = event.values;
+        for (std::size_t i = 0; open && i < row.size(); ++i) {
+            row[i] = event.skipped[i] ? previous[i] : row[i];
+        }
+        table_.compute_generated(row);
+        if (event.deletes ? open.has_value() : !open || differ_where_tracked(table_, *open, row)) {
+            steps.push_back({&event, open, event.deletes ? std::nullopt : std::optional(row)});
+            open = steps.back().new_row;
+        }
+        previous = row;
     }
+    return steps;
+}
 
-    Change change{"inserted", event.key, std::nullopt, std::nullopt, std::nullopt};
-    if (entry != timeline.begin() && !std::prev(entry)->second.deletes) {
-        change.old_row = std::prev(entry)->second.values;
-        change.action = event.deletes ? "expired" : "updated";
+std::vector<StoredVersion> EventModel::versions_of(const Timeline &timeline, long long run_id) const {
+    std::vector<StoredVersion> versions;
+    for (const auto &[event, old_row, new_row] : steps_of(timeline, run_id)) {
+        if (old_row) {
+            versions.back().lifetime.to = time_of(event->values);
+        }
+        if (new_row) {
+            versions.push_back({*new_row, {time_of(event->values), std::nullopt}});
+        }
     }
-    if (!event.deletes) {
-        change.new_row = event.values;
+    std::erase_if(versions, [&](const StoredVersion &version) {
+        const Lifetime &lifetime = version.lifetime;
+        return table_.layout->ended_by(lifetime, pruned_) ||
+               (lifetime.to && table_.layout->is_empty_range(lifetime.from, *lifetime.to));
+    });
+    return versions;
+}
+
+long long EventModel::undo(long long run_id) {
+    for (auto &[key, timeline] : events_) {
+        std::erase_if(timeline, [&](const auto &entry) { return entry.second.run_id >= run_id; });
     }
-    if (change.old_row && change.new_row) {
-        change.changed = differences(table_, *change.old_row, *change.new_row);
-    }
-    if (change.old_row || change.new_row) {
-        outcome.changes.push_back(change);
-    } else {
-        ++outcome.unchanged;
-    }
+    return static_cast<long long>(std::erase_if(run_ids_, [&](long long id) { return id >= run_id; }));
 }
 
 long long EventModel::erase(Key key) {
-    const Timeline &timeline = events_[key];
-    const auto erased =
-        std::count_if(timeline.begin(), timeline.end(), [](const auto &entry) { return !entry.second.deletes; });
+    const std::size_t erased = versions_of(events_[key], last_run_id_).size();
     events_.erase(key);
-    return erased;
+    return static_cast<long long>(erased);
 }
 
 long long EventModel::prune(Instant before) {
-    long long pruned = 0;
-    for (auto &[key, timeline] : events_) {
-        while (timeline.size() > 1 &&
-               table_.layout->as_stored(time_of(std::next(timeline.begin())->second.values)) <= before) {
-            pruned += timeline.begin()->second.deletes ? 0 : 1;
-            timeline.erase(timeline.begin());
-        }
-    }
-    return pruned;
+    const std::size_t all = versions().size();
+    pruned_ = before;
+    return static_cast<long long>(all - versions().size());
 }
 
-std::vector<StoredVersion> EventModel::versions() const {
+std::vector<StoredVersion> EventModel::versions_after_run(long long run_id) const {
     std::vector<StoredVersion> all;
     for (const auto &[key, timeline] : events_) {
-        bool last_is_open = false;
-        for (const auto &[position, event] : timeline) {
-            if (last_is_open) {
-                all.back().lifetime.to = time_of(event.values);
-            }
-            last_is_open = !event.deletes;
-            if (!event.deletes) {
-                all.push_back({event.values, {time_of(event.values), std::nullopt}});
-            }
-        }
+        const std::vector<StoredVersion> versions = versions_of(timeline, run_id);
+        all.insert(all.end(), versions.begin(), versions.end());
     }
     return all;
-}
-
-std::vector<Row> EventModel::rows_at(Instant at) const {
-    std::vector<Row> rows;
-    for (const auto &[key, timeline] : events_) {
-        const auto last = std::find_if(timeline.rbegin(), timeline.rend(), [&](const auto &entry) {
-            return table_.layout->as_stored(time_of(entry.second.values)) <= at;
-        });
-        if (last != timeline.rend() && !last->second.deletes) {
-            rows.push_back(last->second.values);
-        }
-    }
-    return rows;
 }

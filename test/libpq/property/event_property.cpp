@@ -1,7 +1,8 @@
-// Random events, shuffled, split into batches and partly replayed, always give the history that a
-// sort of the whole set gives.
+// Random events, whole, partial and idle, shuffled, split into batches, partly replayed and partly
+// undone, always give the history that a sort of the whole set gives.
 #include "call.h"
 #include "event_model.h"
+#include "random_run.h"
 #include "target.h"
 
 namespace {
@@ -23,17 +24,23 @@ public:
           size_(size),
           table_(random_table(random_, Table::Kind::event_time, size.events < 100)),
           model_(table_),
-          target_(round, table_) {
+          target_(round, table_),
+          skips_nulls_(random_.percent(30)),
+          skips_values_(random_.percent(40)) {
         target_.play(register_statements(table_, random_));
     }
 
     // No two of a key share a position, and none is before the time `earliest`.
     Events random_events(Value earliest) {
         std::set<std::pair<Key, Position>> taken;
+        std::map<Key, Row> usual;
         Events events;
         for (int i = 0; i < size_.events; ++i) {
             const Key key = random_.below(size_.keys);
             Row row = table_.random_row(key, random_);
+            if (random_.percent(60)) {
+                row = usual.emplace(key, row).first->second;
+            }
             row[*table_.find(Column::Role::order)] = earliest + random_.below(size_.times);
             if (const auto tiebreak = table_.find(Column::Role::tiebreak)) {
                 row[*tiebreak] = random_.below(12);
@@ -43,7 +50,11 @@ public:
                 events.push_back({key, row, random_.percent(size_.delete_chance)});
             }
         }
-        return events;
+        Run run = run_of(events, false);
+        if (skips_values_) {
+            skip_some_values(run, table_, random_);
+        }
+        return run.rows;
     }
 
     // Returns whether a batch spilled.
@@ -73,14 +84,43 @@ public:
     void contradict(const Events &events) {
         const SourceRow original = random_.pick(events);
         SourceRow rival = original;
-        if (original.deletes || random_.percent(50)) {
+        const std::size_t region = *table_.find(Column::Role::region);
+        if (original.deletes || original.values[region] < 0 || !table_.columns[region].is_tracked() ||
+            random_.percent(50)) {
             rival.deletes = !original.deletes;
         } else {
-            rival.values[*table_.find(Column::Role::region)] += 1;
+            rival.values[region] += 1;
             table_.compute_generated(rival.values);
         }
         const bool stored = delivered_ && random_.percent(70);
         play(stored ? Events{rival} : Events{original, rival}, false, false);
+    }
+
+    // With other values in the untracked columns, it is still the same event.
+    void replay_with_other_untracked_values(const Events &events) {
+        SourceRow event = random_.pick(events);
+        for (std::size_t i = 0; i < event.values.size(); ++i) {
+            if (table_.columns[i].is_data() && !table_.columns[i].is_tracked() && event.values[i] >= 0) {
+                event.values[i] = 1 - event.values[i] % 2;
+            }
+        }
+        play({event}, false, false);
+    }
+
+    void read_what_was_known() {
+        for (const long long run_id : table_.layout->has_runs() ? model_.run_ids() : std::vector<long long>()) {
+            target_.expect_known_at_run(run_id, model_.versions_after_run(run_id), random_.below(size_.keys));
+        }
+    }
+
+    void undo() {
+        if (table_.layout->has_runs()) {
+            const long long run_id = random_.pick(model_.run_ids());
+            const pq::Result undone =
+                target_.play("SELECT merge_history.undo('target', " + std::to_string(run_id) + ")");
+            expect_equal(undone.number(0, 0), model_.undo(run_id), "runs undone");
+            target_.expect_versions(model_.versions());
+        }
     }
 
     void erase_a_key() {
@@ -100,7 +140,7 @@ public:
 
     void read_the_past(const Events &events) {
         const Instant at = time_near(events);
-        target_.expect_rows_where("merge_history.as_of(t, " + timestamptz_sql(at) + ")", model_.rows_at(at));
+        target_.expect_rows_at(at, rows_at(*table_.layout, model_.versions(), at));
     }
 
     // Against a model that was given all the events at once.
@@ -118,6 +158,7 @@ private:
         Run run;
         run.rows = events;
         run.dry_run = dry_run;
+        run.skip_nulls = skips_nulls_;
         for (const Column &column : table_.columns) {
             run.supplied.push_back(column.role != Column::Role::generated);
         }
@@ -125,7 +166,8 @@ private:
     }
 
     void play(const Events &batch, bool little_memory, bool dry_run) {
-        const Run run = run_of(batch, dry_run);
+        Run run = run_of(batch, dry_run);
+        choose_json(run, table_, 25, random_);
         Method method = random_method(random_);
         method.little_memory = little_memory;
         Outcome outcome = model_.load(run);
@@ -158,6 +200,8 @@ private:
     Table table_;
     EventModel model_;
     Target target_;
+    bool skips_nulls_;
+    bool skips_values_;
     bool delivered_ = false;
 };
 
@@ -169,11 +213,15 @@ void whole_life(Round &round, const Size &size) {
     scenario.expect_history_of(events);
     scenario.contradict(events);
     scenario.read_the_past(events);
+    scenario.replay_with_other_untracked_values(events);
+    scenario.read_what_was_known();
 
-    // Nothing of an erased key is remembered, so its events count as new when they come again.
+    // Nothing of an erased key or an undone run is remembered, so their events count as new when they come again.
     scenario.erase_a_key();
+    scenario.undo();
     scenario.deliver(events, false);
     scenario.expect_history_of(events);
+    scenario.read_what_was_known();
 
     scenario.prune(events);
     // A day later, since date periods are pruned by whole days.

@@ -8,9 +8,27 @@ struct Role {
     std::string type;
 };
 
+std::string flag_value(const std::string &type, bool set) {
+    if (type == "boolean") {
+        return set ? "t" : "f";
+    }
+    if (type == "text" || type == "char(1)") {
+        return set ? "Y" : "N";
+    }
+    return set ? "1" : "0";
+}
+
+std::string range_type(const Layout &layout) {
+    if (layout.period_type == "date") {
+        return "daterange";
+    }
+    return layout.period_type == "timestamp" ? "tsrange" : "tstzrange";
+}
+
 std::vector<Role> roles_of(const Layout &layout) {
     std::vector<Role> roles{{layout.valid_from, "valid_from_column", layout.period_type},
                             {layout.valid_to, "valid_to_column", layout.period_type},
+                            {layout.range, "period_column", range_type(layout)},
                             {layout.flag, "current_column", layout.flag_type},
                             {layout.run, "run_column", layout.number_type},
                             {layout.closed_run, "closed_run_column", layout.number_type},
@@ -24,7 +42,11 @@ void name_random_roles(Layout &layout, Random &random) {
     const int period_chance = layout.event_time ? 100 : 85;
     layout.valid_from = maybe(period_chance, "starts");
     layout.valid_to = maybe(period_chance, "ends");
-    layout.flag = maybe(layout.valid_to.empty() ? 100 : 60, "latest");
+    layout.range = maybe(25, "during");
+    if (!layout.range.empty()) {
+        layout.valid_from = layout.valid_to = "";
+    }
+    layout.flag = maybe(layout.has_end() ? 60 : 100, "latest");
     layout.run = maybe(80, "written_by");
     layout.closed_run = maybe(layout.run.empty() ? 20 : 85, "closed_by");
     layout.version = maybe(layout.event_time ? 0 : 40, "revision");
@@ -43,6 +65,7 @@ Layout random_layout(Random &random, bool event_time) {
     using enum Layout::Origin;
     Layout layout;
     layout.event_time = event_time;
+    layout.exact_runs = !event_time;
     layout.zone = random_zone(random);
     layout.origin = random.pick<Layout::Origin>({added, adopted, named, named, named});
     if (layout.origin == named) {
@@ -54,8 +77,12 @@ Layout random_layout(Random &random, bool event_time) {
             layout.end_offset = layout.period_type == "date" ? one_day : random.pick<Instant>({1, one_second});
         }
     }
-    if (!layout.valid_from.empty() && !event_time && random.percent(30)) {
+    if (layout.has_start() && !event_time && random.percent(30)) {
         layout.first_valid_from = test_epoch - 1000 * one_day;
+    }
+    if (!event_time && random.percent(25)) {
+        layout.tombstone = "gone";
+        layout.tombstone_type = random.pick<std::string>({"boolean", "integer", "char(1)", "text"});
     }
     return layout;
 }
@@ -64,18 +91,34 @@ Instant Layout::as_stored(Instant instant) const {
     return period_type == "date" ? instant - (instant + zone.offset) % one_day : instant;
 }
 
+bool Layout::covers(const Lifetime &lifetime, Instant at) const {
+    return as_stored(lifetime.from) <= at && !ended_by(lifetime, at);
+}
+
+bool Layout::ended_by(const Lifetime &lifetime, Instant at) const {
+    return lifetime.to && as_stored(*lifetime.to) <= at;
+}
+
+bool Layout::is_empty_range(Instant from, Instant to) const {
+    return !range.empty() && as_stored(from) == as_stored(to);
+}
+
+bool Layout::is_another_day(Instant at, const Zone &session) const {
+    return period_type == "date" && (has_start() || has_end()) && (at + session.offset) % one_day == 0 &&
+           (at + session.offset) / one_day != (at + zone.offset) / one_day;
+}
+
 Instant Layout::wall_clock(Instant instant) const {
     return as_stored(instant) + (period_type == "timestamptz" ? 0 : zone.offset);
 }
 
-std::string Layout::flag_text(bool current) const {
-    if (flag_type == "boolean") {
-        return current ? "t" : "f";
+std::string Layout::flag_text(bool current) const { return flag_value(flag_type, current); }
+
+std::string Layout::tombstone_text(bool set) const {
+    if (tombstone_type == "text") {
+        return set ? "True" : "False";
     }
-    if (flag_type == "text" || flag_type == "char(1)") {
-        return current ? "Y" : "N";
-    }
-    return current ? "1" : "0";
+    return flag_value(tombstone_type, set);
 }
 
 std::string Layout::open_end_sql() const {
@@ -93,6 +136,9 @@ Lines Layout::column_definitions() const {
             definitions.push_back(role.column + " " + role.type);
         }
     }
+    if (!tombstone.empty()) {
+        definitions.push_back(tombstone + " " + tombstone_type);
+    }
     return definitions;
 }
 
@@ -102,6 +148,9 @@ Lines Layout::register_arguments() const {
         for (const Role &role : roles_of(*this)) {
             arguments.push_back(role.argument + " => " + pq::literal(role.column));
         }
+    }
+    if (!tombstone.empty()) {
+        arguments.push_back("tombstone_column => " + pq::literal(tombstone));
     }
     if (!open_end.empty()) {
         arguments.push_back("open_end => " + pq::literal(open_end));
@@ -128,12 +177,15 @@ Lines Layout::initial_assignments(Instant from) const {
     };
     assign(valid_from, pq::literal(timestamp_text(wall_clock(from)) + "+00"));
     assign(valid_to, open_end_sql());
+    assign(range, pq::literal("[" + timestamp_text(wall_clock(from)) + "+00,)"));
     assign(flag, pq::literal(flag_text(true)));
     assign(version, "1");
+    if (!tombstone.empty()) {
+        assignments.push_back(tombstone + " = " + pq::literal(tombstone_text(false)));
+    }
     return assignments;
 }
 
-// Which run wrote or closed an event's version depends on the batching, so it is left out.
 Lines Layout::select_list() const {
     Lines list;
     const auto add = [&](const std::string &column, const std::string &expression) {
@@ -144,9 +196,12 @@ Lines Layout::select_list() const {
     add(valid_from, microseconds_sql(valid_from));
     add(valid_to, "CASE WHEN " + valid_to + " IS NOT DISTINCT FROM (" + open_end_sql() + ") THEN 'open' ELSE " +
                       microseconds_sql(valid_to) + "::text END");
+    add(range, microseconds_sql("lower(" + range + ")") + " || ' ' || coalesce(" +
+                   microseconds_sql("upper(" + range + ")") + "::text, 'open')");
     add(flag, flag);
-    add(run, event_time ? run + " > 0" : "coalesce(" + run + ", 0)");
-    add(closed_run, event_time ? "nullif(" + closed_run + " > 0, false)" : closed_run);
+    add(tombstone, tombstone);
+    add(run, exact_runs ? "coalesce(" + run + ", 0)" : run + " > 0");
+    add(closed_run, exact_runs ? closed_run : "nullif(" + closed_run + " > 0, false)");
     add(version, version);
     return list;
 }
@@ -158,10 +213,14 @@ Lines Layout::show(const Lifetime &lifetime) const {
             shown.push_back(text);
         }
     };
-    const auto run_text = [&](long long id) { return event_time ? "t" : std::to_string(id); };
-    add(valid_from, std::to_string(wall_clock(lifetime.from)));
-    add(valid_to, lifetime.to ? std::to_string(wall_clock(*lifetime.to) - end_offset) : "open");
+    const auto run_text = [&](long long id) { return exact_runs ? std::to_string(id) : "t"; };
+    const std::string start = std::to_string(wall_clock(lifetime.from));
+    const std::string end = lifetime.to ? std::to_string(wall_clock(*lifetime.to) - end_offset) : "open";
+    add(valid_from, start);
+    add(valid_to, end);
+    add(range, start + " " + end);
     add(flag, flag_text(!lifetime.to));
+    add(tombstone, tombstone_text(lifetime.tombstone));
     add(run, run_text(lifetime.run));
     add(closed_run, lifetime.to ? run_text(lifetime.closed_run) : "NULL");
     add(version, std::to_string(lifetime.number));

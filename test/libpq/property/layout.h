@@ -13,6 +13,7 @@ struct Lifetime {
     long long run = 0;
     long long closed_run = 0;
     int number = 1;
+    bool tombstone = false;
 };
 
 // Zones without daylight saving time, so that a model needs no zone database.
@@ -34,8 +35,11 @@ struct Layout {
     std::string valid_from = "valid_from";
     std::string valid_to = "valid_to";
     std::string version;
+    std::string range;  // in place of valid_from and valid_to
+    std::string tombstone;
 
     std::string flag_type = "boolean";
+    std::string tombstone_type = "boolean";
     std::string number_type = "bigint";
     std::string period_type = "timestamptz";
     std::string open_end;
@@ -43,11 +47,22 @@ struct Layout {
     std::optional<Instant> first_valid_from;
     Zone zone;
     bool event_time = false;
+    // Off where a model does not say which run wrote or closed a version.
+    bool exact_runs = true;
 
-    [[nodiscard]] bool has_period() const { return !valid_from.empty() && !valid_to.empty(); }
+    [[nodiscard]] bool has_start() const { return !valid_from.empty() || !range.empty(); }
+    [[nodiscard]] bool has_end() const { return !valid_to.empty() || !range.empty(); }
+    [[nodiscard]] bool has_period() const { return has_start() && has_end(); }
     [[nodiscard]] bool has_runs() const { return !run.empty() && !closed_run.empty(); }
     // The instant that a period column stands for after `instant` was stored in it.
     [[nodiscard]] Instant as_stored(Instant instant) const;
+    [[nodiscard]] bool covers(const Lifetime &lifetime, Instant at) const;
+    [[nodiscard]] bool ended_by(const Lifetime &lifetime, Instant at) const;
+    // A range column holds no such version.
+    [[nodiscard]] bool is_empty_range(Instant from, Instant to) const;
+    // Whether `at` is midnight in the session, on a date that the periods would store as another.
+    [[nodiscard]] bool is_another_day(Instant at, const Zone &session) const;
+    [[nodiscard]] std::string tombstone_text(bool set) const;
     [[nodiscard]] std::string flag_text(bool current) const;
 
     [[nodiscard]] Lines column_definitions() const;

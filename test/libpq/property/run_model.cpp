@@ -4,137 +4,234 @@
 
 namespace {
 
-const Row *current_of(const std::vector<RunModel::Version> &versions) {
-    return versions.empty() || versions.back().lifetime.to ? nullptr : versions.back().row.get();
-}
+using OnChange = Column::OnChange;
 
-std::vector<Row> current_rows(const RunModel::State &state) {
-    std::vector<Row> rows;
-    for (const auto &[key, versions] : state) {
-        if (const Row *row = current_of(versions)) {
-            rows.push_back(*row);
+bool is_live(const Lifetime &lifetime) { return !lifetime.to && !lifetime.tombstone; }
+
+// The row as a new version holds it.
+Row with_fresh_values(const Table &table, Row row, const ColumnSet &given) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+        const Column &column = table.columns[i];
+        if (!given[i] && column.takes_fresh_values()) {
+            row[i] = column.from_sequence() ? fresh_value : column.default_value;
         }
     }
-    return rows;
+    return row;
 }
-
-Value default_of(const Column &column) { return column.from_sequence() ? fresh_value : column.default_value; }
 
 }  // namespace
 
 void RunModel::adopt(Key key, const Row &row, Instant from) {
-    state_[key].push_back({std::make_shared<Row>(row), {from, std::nullopt}});
+    state_[key].versions.push_back({{row, {from, std::nullopt}}, ++last_identity_});
 }
 
 const Row *RunModel::current(Key key) const {
     const auto found = state_.find(key);
-    return found == state_.end() ? nullptr : current_of(found->second);
+    if (found == state_.end() || found->second.versions.empty()) {
+        return nullptr;
+    }
+    const Version &last = found->second.versions.back();
+    return is_live(last.lifetime) ? &last.row : nullptr;
 }
 
 Outcome RunModel::predict(const Run &run) const {
     Outcome outcome;
     outcome.run_id = run.run_id.value_or(last_run_id_ + 1);
-    const bool goes_back = run.effective_at && !runs_.empty() && *run.effective_at < runs_.back().at;
-    if (outcome.run_id <= last_run_id_ || goes_back) {
-        outcome.refusals.insert("22023");
-    }
-    const auto source = one_row_per_key(run, outcome);
-    for (const auto &[key, row] : source) {
-        if (const Row *stored = current(key)) {
-            classify_known(run, *row, *stored, outcome);
+    check_arguments(run, outcome);
+    const Source source = by_key(run, outcome);
+    for (const auto &[key, rows] : source) {
+        const Row *stored = current(key);
+        if (run.keys == (stored != nullptr ? "new" : "known") || (run.keys == "new" && rows.back().deletes)) {
+            ++outcome.unchanged;
+        } else if (stored != nullptr) {
+            classify_known(run, folded(run, rows), *stored, outcome);
         } else {
-            classify_new(run, *row, outcome);
+            classify_new(run, folded(run, rows), outcome);
         }
     }
-    find_missing(run, source, outcome);
+    if (run.looks_for_missing(*table_)) {
+        find_missing(run, source, outcome);
+    }
+    for (Change &change : outcome.changes) {
+        keep_fresh_values_of_empty_range(run, change);
+    }
     return outcome;
 }
 
-std::map<Key, const SourceRow *> RunModel::one_row_per_key(const Run &run, Outcome &outcome) const {
-    std::map<Key, const SourceRow *> winners;
-    for (const SourceRow &row : run.rows) {
-        const auto [winner, is_first] = winners.emplace(row.key, &row);
-        if (!is_first && !run.last_duplicate_wins) {
-            outcome.refusals.insert("21000");
-        }
-        if (position_of(table_, row.values) >= position_of(table_, winner->second->values)) {
-            winner->second = &row;
+void RunModel::check_arguments(const Run &run, Outcome &outcome) const {
+    const bool goes_back = run.effective_at && !runs_.empty() && *run.effective_at < runs_.back().at;
+    const bool may_be_a_batch = run.has_deletes() && run.missing.empty() && run.looks_for_missing(*table_);
+    if (outcome.run_id <= last_run_id_ || goes_back || may_be_a_batch) {
+        outcome.refusals.insert("22023");
+    }
+    const auto previous =
+        std::find_if(runs_.rbegin(), runs_.rend(), [](const LoggedRun &logged) { return logged.snapshot_columns; });
+    if (previous == runs_.rend() || !run.looks_for_missing(*table_) || !run.absent_columns.empty()) {
+        return;
+    }
+    for (std::size_t i = 0; i < run.supplied.size(); ++i) {
+        const Column &column = table_->columns[i];
+        if ((*previous->snapshot_columns)[i] && !run.supplied[i] && column.is_data() && !column.regenerate) {
+            outcome.refusals.insert("42703");
         }
     }
-    return winners;
+}
+
+RunModel::Source RunModel::by_key(const Run &run, Outcome &outcome) const {
+    Source source;
+    for (const SourceRow &row : run.rows) {
+        if (!run.is_empty(row)) {
+            source[row.key].push_back(row);
+        }
+    }
+    // A placeholder never takes the place of a real row.
+    const auto rank = [&](const SourceRow &row) {
+        return std::pair(!table_->is_placeholder(row.values), position_of(*table_, row.values));
+    };
+    for (auto &[key, rows] : source) {
+        if (rows.size() > 1 && !run.last_duplicate_wins) {
+            outcome.refusals.insert("21000");
+        }
+        std::stable_sort(rows.begin(), rows.end(), [&](const auto &a, const auto &b) { return rank(a) < rank(b); });
+    }
+    return source;
+}
+
+// Whether the table knows of something that came after the row.
+bool RunModel::is_outdated(const SourceRow &source) const {
+    const auto found = state_.find(source.key);
+    if (!table_->find(Column::Role::order) || found == state_.end() || table_->is_placeholder(source.values)) {
+        return false;
+    }
+    const Position offered = position_of(*table_, source.values);
+
+    const std::vector<Version> &versions = found->second.versions;
+    const bool live = current(source.key) != nullptr;
+    if (!versions.empty()) {
+        const Position held = position_of(*table_, versions.back().row);
+        if (offered < held || (offered == held && live && !source.deletes)) {
+            return true;
+        }
+    }
+    return !live && !source.deletes && is_deleted_since(source);
+}
+
+bool RunModel::is_deleted_since(const SourceRow &source) const {
+    const auto found = state_.find(source.key);
+    return found != state_.end() &&
+           std::any_of(found->second.deletes.begin(), found->second.deletes.end(),
+                       [&](const Delete &known) { return position_of(*table_, source.values) <= known.position; });
+}
+
+// The winner, with what it skips taken from the rows that would have applied before it.
+SourceRow RunModel::folded(const Run &run, const std::vector<SourceRow> &rows) const {
+    SourceRow winner = rows.back();
+    for (auto earlier = std::next(rows.rbegin()); earlier != rows.rend() && !winner.deletes; ++earlier) {
+        if (is_outdated(*earlier) || table_->is_placeholder(earlier->values)) {
+            break;
+        }
+        if (earlier->deletes) {
+            winner.follows_delete = true;
+            break;
+        }
+        for (std::size_t i = 0; i < winner.values.size(); ++i) {
+            if (run.skips(*table_, winner.values, i) && !run.skips(*table_, earlier->values, i)) {
+                winner.values[i] = earlier->values[i];
+            }
+        }
+    }
+    return winner;
 }
 
 void RunModel::classify_new(const Run &run, const SourceRow &source, Outcome &outcome) const {
-    const auto past = state_.find(source.key);
-    if (past != state_.end() && !past->second.empty() &&
-        position_of(table_, source.values) < position_of(table_, *past->second.back().row)) {
+    if (is_outdated(source)) {
         ++outcome.stale;
-        return;
-    }
-    if (source.deletes) {
+    } else if (source.deletes) {
         ++outcome.unchanged;
-        return;
+        outcome.deletes.push_back(source);
+    } else {
+        outcome.changes.push_back(change_by(run, source, "inserted"));
     }
-    Row row = source.values;
-    for (std::size_t i = 0; i < row.size(); ++i) {
-        if (!run.supplied[i]) {
-            row[i] = default_of(table_.columns[i]);
-        }
-    }
-    table_.compute_generated(row);
-    outcome.changes.push_back({"inserted", source.key, std::nullopt, row, std::nullopt});
 }
 
 void RunModel::classify_known(const Run &run, const SourceRow &source, const Row &stored, Outcome &outcome) const {
-    const Position offered = position_of(table_, source.values);
-    const Position held = position_of(table_, stored);
-    if (source.deletes) {
-        if (offered < held) {
-            ++outcome.stale;
-        } else {
-            outcome.changes.push_back(removal(source.key, stored));
-        }
-        return;
-    }
-
-    Row row = stored;
-    bool needs_version = false;
-    for (std::size_t i = 0; i < row.size(); ++i) {
-        if (run.supplied[i] && !(run.skip_nulls && source.values[i] == null_value)) {
-            row[i] = source.values[i];
-            needs_version = needs_version || (row[i] != stored[i] && !table_.columns[i].overwrite);
-        }
-    }
-    if (row == stored) {
+    const Row row = row_from(run, source);
+    if (!source.deletes && (table_->is_placeholder(source.values) || !differ_where_tracked(*table_, stored, row))) {
         ++outcome.unchanged;
         return;
     }
-    if (table_.find(Column::Role::order) && offered <= held) {
+    if (is_outdated(source)) {
         ++outcome.stale;
         return;
     }
-
-    const ColumnSet changed = differences(table_, stored, row);
-    for (std::size_t i = 0; table_.layout && needs_version && i < row.size(); ++i) {
-        const Column &column = table_.columns[i];
-        if (!run.supplied[i] && (column.regenerate || column.from_sequence())) {
-            row[i] = default_of(column);
-        }
-    }
-    table_.compute_generated(row);
-    outcome.changes.push_back({needs_version ? "updated" : "overwritten", source.key, stored, row, changed});
-}
-
-void RunModel::find_missing(const Run &run, const std::map<Key, const SourceRow *> &source, Outcome &outcome) const {
-    if (run.missing == "keep" || (run.missing.empty() && !table_.layout)) {
+    if (source.deletes) {
+        outcome.changes.push_back(removal(source.key, stored));
+        outcome.changes.back().dated = date_of(source.values);
+        outcome.deletes.push_back(source);
         return;
     }
-    const std::size_t region = *table_.find(Column::Role::region);
+
+    const ColumnSet changed = differences(*table_, stored, row);
+    bool needs_version = false;
+    for (std::size_t i = 0; i < row.size() && !table_->is_placeholder(stored); ++i) {
+        needs_version = needs_version || (changed[i] && table_->columns[i].on_change == OnChange::new_version);
+    }
+    Change change = change_by(run, source, needs_version || !table_->layout ? "updated" : "overwritten");
+    change.changed = changed;
+    if (needs_version && table_->layout) {
+        change.new_row = with_fresh_values(*table_, row, change.given);
+        for (std::size_t i = 0; i < row.size(); ++i) {
+            (*change.changed)[i] = changed[i] || (run.supplied[i] && (*change.new_row)[i] != stored[i]);
+        }
+    }
+    outcome.changes.push_back(change);
+}
+
+// A delete leaves no value to keep, except in an `overwrite_all` column, which has one for all time.
+Row RunModel::row_from(const Run &run, const SourceRow &source) const {
+    const Row *stored = current(source.key);
+    Row row = run.laid_over(*table_, source.values, stored);
+    const Row afresh = run.laid_over(*table_, source.values, nullptr);
+    const auto past = state_.find(source.key);
+    for (std::size_t i = 0; i < row.size(); ++i) {
+        if (table_->columns[i].on_change == OnChange::overwrite_all && past != state_.end() &&
+            !past->second.versions.empty() &&
+            (run.skips(*table_, source.values, i) || table_->is_placeholder(source.values))) {
+            row[i] = past->second.versions.back().row[i];
+        } else if (source.follows_delete && run.supplied[i]) {
+            row[i] = afresh[i];
+        }
+    }
+    table_->compute_generated(row);
+    return row;
+}
+
+Change RunModel::change_by(const Run &run, const SourceRow &source, const std::string &action) const {
+    const Row *stored = current(source.key);
+    Change change{action, source.key, stored != nullptr ? std::optional(*stored) : std::nullopt, row_from(run, source),
+                  std::nullopt};
+    change.dated = date_of(source.values);
+    for (std::size_t i = 0; i < source.values.size(); ++i) {
+        change.given.push_back(!run.skips(*table_, source.values, i));
+    }
+    return change;
+}
+
+std::optional<Instant> RunModel::date_of(const Row &values) const {
+    if (!table_->dated_by || values[*table_->dated_by] == null_value) {
+        return std::nullopt;
+    }
+    return table_->time_of(values, *table_->dated_by);
+}
+
+void RunModel::find_missing(const Run &run, const Source &source, Outcome &outcome) const {
+    const std::size_t region = *table_->find(Column::Role::region);
     int in_scope = 0;
     int missing = 0;
-    for (const auto &[key, versions] : state_) {
-        const Row *row = current_of(versions);
-        if (row == nullptr || (run.scope_region && (*row)[region] != *run.scope_region)) {
+    for (const auto &[key, known] : state_) {
+        const Row *row = current(key);
+        if (row == nullptr || table_->is_placeholder(*row) ||
+            (run.scope_region && (*row)[region] != *run.scope_region)) {
             continue;
         }
         ++in_scope;
@@ -143,42 +240,130 @@ void RunModel::find_missing(const Run &run, const std::map<Key, const SourceRow 
             outcome.changes.push_back(removal(key, *row));
         }
     }
-    const bool suspicious = run.rows.empty() || (2 * missing > in_scope && missing > 100);
+    const bool suspicious = source.empty() || (2 * missing >= in_scope && missing > 10);
     if (missing > 0 && (run.max_missing ? missing > *run.max_missing * in_scope : suspicious)) {
         outcome.refusals.insert("22000");
     }
 }
 
 Change RunModel::removal(Key key, const Row &stored) const {
-    return {table_.layout ? "expired" : "deleted", key, stored, std::nullopt, std::nullopt};
+    Change change{table_->layout ? "expired" : "deleted", key, stored, std::nullopt, std::nullopt};
+    if (table_->has_tombstones()) {
+        change.tombstone = with_fresh_values(*table_, stored, ColumnSet(stored.size()));
+    }
+    return change;
 }
 
-void RunModel::apply(const Outcome &outcome, Instant at) {
+void RunModel::apply(const Run &run, const Outcome &outcome, Instant at) {
     last_run_id_ = outcome.run_id;
-    runs_.push_back({outcome.run_id, at, outcome.changes, outcome.count("overwritten") > 0, false, false, state_});
+    runs_.push_back({outcome.run_id, at, outcome.changes, state_,
+                     run.looks_for_missing(*table_) ? std::optional(run.supplied) : std::nullopt,
+                     run.is_whole_snapshot(*table_)});
+    for (const SourceRow &row : outcome.deletes) {
+        if (!is_deleted_since(row)) {
+            state_[row.key].deletes.push_back({position_of(*table_, row.values), at});
+        }
+    }
     for (const Change &change : outcome.changes) {
-        std::vector<Version> &versions = state_[change.key];
+        overwrite_all(change);
         if (change.action == "deleted") {
-            versions.clear();
+            state_[change.key].versions.clear();
+        } else if (change.action == "overwritten" || (change.action == "updated" && !table_->layout)) {
+            runs_.back().overwrote = true;
+
+            const int identity = state_[change.key].versions.back().identity;
+            in_every_copy([&](State &state) {
+                for (Version &version : state[change.key].versions) {
+                    version.row = version.identity == identity ? *change.new_row : version.row;
+                }
+            });
+        } else {
+            add_version(change);
+        }
+    }
+}
+
+// Where the key's open version ends, and its next one starts.
+Instant RunModel::turning_point(const Change &change, Instant at) const {
+    const auto known = state_.find(change.key);
+    Instant start = change.dated.value_or(at);
+    if (known == state_.end() || known->second.versions.empty()) {
+        return table_->layout ? table_->layout->first_valid_from.value_or(start) : start;
+    }
+    const Lifetime &last = known->second.versions.back().lifetime;
+    if (!change.new_row && table_->layout->as_stored(start) <= table_->layout->as_stored(last.from)) {
+        start = at;
+    }
+    return std::max(start, last.to.value_or(last.from));
+}
+
+const RunModel::Version *RunModel::emptied_range(const Change &change, Instant at) const {
+    const auto known = state_.find(change.key);
+    if (!table_->layout || change.action == "overwritten" || known == state_.end() || known->second.versions.empty()) {
+        return nullptr;
+    }
+    const Version &last = known->second.versions.back();
+    return !last.lifetime.to && table_->layout->is_empty_range(last.lifetime.from, turning_point(change, at)) ? &last
+                                                                                                              : nullptr;
+}
+
+// Facts may point at the version that is replaced.
+void RunModel::keep_fresh_values_of_empty_range(const Run &run, Change &change) const {
+    std::optional<Row> &row = change.new_row ? change.new_row : change.tombstone;
+    const Version *emptied = row && run.effective_at ? emptied_range(change, *run.effective_at) : nullptr;
+    for (std::size_t i = 0; emptied != nullptr && i < row->size(); ++i) {
+        if (table_->columns[i].takes_fresh_values() && !run.supplied[i]) {
+            (*row)[i] = emptied->row[i];
+        }
+    }
+}
+
+// Closes the key's open version, if there is one, and opens the new row or the tombstone.
+void RunModel::add_version(const Change &change) {
+    LoggedRun &run = runs_.back();
+    std::vector<Version> &versions = state_[change.key].versions;
+    const Lifetime next{
+        turning_point(change, run.at),
+        std::nullopt,
+        run.id,
+        0,
+        versions.empty() ? 1 : versions.back().lifetime.number + (emptied_range(change, run.at) == nullptr ? 1 : 0),
+        change.tombstone.has_value()};
+    if (emptied_range(change, run.at) != nullptr) {
+        run.replaced_empty_range = true;
+        versions.pop_back();
+    } else if (!versions.empty() && !versions.back().lifetime.to) {
+        versions.back().lifetime.to = next.from;
+        versions.back().lifetime.closed_run = run.id;
+    }
+    if (const auto &row = change.new_row ? change.new_row : change.tombstone) {
+        versions.push_back({{*row, next}, ++last_identity_});
+    }
+}
+
+void RunModel::overwrite_all(const Change &change) {
+    for (std::size_t i = 0; i < change.given.size(); ++i) {
+        if (table_->columns[i].on_change != OnChange::overwrite_all || !change.given[i] ||
+            (change.changed && !(*change.changed)[i])) {
             continue;
         }
-        if (change.action == "overwritten" || (change.action == "updated" && !table_.layout)) {
-            *versions.back().row = *change.new_row;
-            continue;
+        const Value value = (*change.new_row)[i];
+        for (const Version &version : state_[change.key].versions) {
+            runs_.back().overwrote |= version.row[i] != value;
         }
-        if (change.old_row) {
-            versions.back().lifetime.to = at;
-            versions.back().lifetime.closed_run = outcome.run_id;
-        }
-        if (change.new_row) {
-            Lifetime lifetime{at, std::nullopt, outcome.run_id};
-            if (!versions.empty()) {
-                lifetime.number = versions.back().lifetime.number + 1;
-            } else if (table_.layout) {
-                lifetime.from = table_.layout->first_valid_from.value_or(at);
+        in_every_copy([&](State &state) {
+            for (Version &version : state[change.key].versions) {
+                version.row[i] = value;
+                table_->compute_generated(version.row);
             }
-            versions.push_back({std::make_shared<Row>(*change.new_row), lifetime});
-        }
+        });
+    }
+}
+
+void RunModel::in_every_copy(const std::function<void(State &)> &edit) {
+    edit(state_);
+    for (LoggedRun &run : runs_) {
+        edit(run.before);
     }
 }
 
@@ -190,66 +375,54 @@ long long RunModel::undo(std::size_t index) {
 }
 
 long long RunModel::erase(Key key) {
-    const auto erased = static_cast<long long>(state_[key].size());
-    state_.erase(key);
+    const auto erased = static_cast<long long>(state_[key].versions.size());
+    in_every_copy([&](State &state) { state.erase(key); });
     for (LoggedRun &run : runs_) {
-        run.before.erase(key);
         std::erase_if(run.changes, [&](const Change &change) { return change.key == key; });
     }
     return erased;
 }
 
 long long RunModel::prune(Instant before) {
-    std::set<std::shared_ptr<Row>> pruned;
+    std::set<int> pruned;
     std::set<long long> closing_runs;
-    for (const auto &[key, versions] : state_) {
-        for (const auto &[row, lifetime] : versions) {
-            if (lifetime.to && table_.layout->as_stored(*lifetime.to) <= before) {
-                pruned.insert(row);
-                closing_runs.insert(lifetime.closed_run);
+    for (const auto &[key, known] : state_) {
+        for (const Version &version : known.versions) {
+            if (table_->layout && table_->layout->ended_by(version.lifetime, before)) {
+                pruned.insert(version.identity);
+                closing_runs.insert(version.lifetime.closed_run);
             }
         }
     }
-    const auto remove_from = [&](State &state) {
-        for (auto &[key, versions] : state) {
-            std::erase_if(versions, [&](const Version &old) { return pruned.contains(old.row); });
+    in_every_copy([&](State &state) {
+        for (auto &[key, known] : state) {
+            std::erase_if(known.versions, [&](const Version &old) { return pruned.contains(old.identity); });
+            std::erase_if(known.deletes, [&](const Delete &old) { return old.at <= before; });
         }
-    };
-    remove_from(state_);
-    for (LoggedRun &run : runs_) {
-        remove_from(run.before);
-        run.lost_closed_version |= closing_runs.contains(run.id);
-        run.within_pruned_time |= table_.layout->as_stored(run.at) <= before;
+    });
+    // A run that a later, sealed one follows cannot be traced either.
+    bool sealed = false;
+    for (auto run = runs_.rbegin(); run != runs_.rend() && table_->layout; ++run) {
+        run->lost_closed_version |= closing_runs.contains(run->id);
+        sealed = sealed || run->lost_closed_version;
+        run->within_pruned_time |= sealed || table_->layout->as_stored(run->at) <= before;
     }
     return static_cast<long long>(pruned.size());
 }
 
-std::vector<StoredVersion> RunModel::versions() const {
+std::vector<StoredVersion> RunModel::versions_after_run(long long run_id) const {
+    const auto next = std::find_if(runs_.begin(), runs_.end(), [&](const LoggedRun &run) { return run.id > run_id; });
     std::vector<StoredVersion> all;
-    for (const auto &[key, versions] : state_) {
-        for (const Version &version : versions) {
-            all.push_back({*version.row, version.lifetime});
-        }
+    for (const auto &[key, known] : next == runs_.end() ? state_ : next->before) {
+        all.insert(all.end(), known.versions.begin(), known.versions.end());
     }
     return all;
 }
 
 std::vector<Row> RunModel::rows_after_run(long long run_id) const {
-    const auto next = std::find_if(runs_.begin(), runs_.end(), [&](const LoggedRun &run) { return run.id > run_id; });
-    return current_rows(next == runs_.end() ? state_ : next->before);
-}
-
-// Not for times before first_valid_from, or before the start of the adopted rows.
-std::vector<Row> RunModel::rows_at(Instant at) const {
-    const Layout &layout = *table_.layout;
-    long long last_run = 0;
-    for (const LoggedRun &run : runs_) {
-        last_run = layout.as_stored(run.at) <= at ? run.id : last_run;
-    }
-    std::vector<Row> rows = rows_after_run(last_run);
-    // A later run's first versions reach back.
-    for (const auto &[row, lifetime] : versions()) {
-        if (lifetime.run > last_run && lifetime.from == layout.first_valid_from) {
+    std::vector<Row> rows;
+    for (const auto &[row, lifetime] : versions_after_run(run_id)) {
+        if (is_live(lifetime)) {
             rows.push_back(row);
         }
     }

@@ -31,8 +31,59 @@ public:
 
     void load(const Method &method) { play(random_run(table_, model_, keys_, random_), method); }
 
+    // The model cannot learn which of a key's new versions drew which value from a sequence.
+    void load_archive(const Method &method) {
+        const Run archive = random_archive(table_, model_, keys_, random_);
+        if (!table_.layout || archive.rows.empty() || table_.any(&Column::from_sequence) || has_read_the_clock()) {
+            return;
+        }
+        RunModel after = model_;
+        const std::vector<Outcome> outcomes = outcomes_of(archive, [&](const Run &snapshot) {
+            Outcome outcome = after.predict(snapshot);
+            after.apply(snapshot, outcome, *snapshot.effective_at);
+            return outcome;
+        });
+        // A later snapshot may be found wrong first.
+        std::vector<Outcome> expected = outcomes;
+        for (const Run &snapshot : archive.snapshots()) {
+            if (!outcomes.back().refusals.empty()) {
+                expected.back().refusals.merge(model_.predict(snapshot).refusals);
+            }
+        }
+        if (target_.run_snapshots(archive, method, expected)) {
+            model_ = after;
+        }
+        target_.expect_versions(model_.versions());
+    }
+
+    // What restating must do on any table, whatever its settings and its past. It is rolled back.
+    void try_restating() {
+        if (!table_.layout || !table_.layout->has_period() || table_.has_policy) {
+            return;
+        }
+        const Run run = random_correction();
+        if (table_.layout->as_stored(*run.effective_at) <= pruned_ || has_read_the_clock()) {
+            return;
+        }
+        const Call call = random_call(table_, run, random_);
+        target_.use_table_zone();
+        target_.play("BEGIN;" + call.set_up);
+        target_.play("CALL merge_history.load(" + call.arguments + ")");
+        for (int probe = 0; probe < 4 && run.effective_until; ++probe) {
+            expect_restated(run, random_.pick<Instant>({time_near_a_run(), *run.effective_at, *run.effective_until}) -
+                                     random_.below(2));
+        }
+        expect_same_lines(lines_of(target_.play("SELECT * FROM merge_history.verify('target')")), {}, "verify");
+        if (table_.layout->has_runs()) {
+            target_.expect_known_at_run(model_.last_run_id(), model_.versions(), random_.below(keys_));
+            target_.play("SELECT merge_history.undo('target', " + std::to_string(model_.last_run_id() + 1) + ")");
+            target_.expect_versions(model_.versions());
+        }
+        target_.play("ROLLBACK");
+    }
+
     void repair() {
-        if (!table_.layout) {
+        if (!table_.layout && !table_.find(Column::Role::order)) {
             return;
         }
         // A repair refuses to work on only the rows that a policy shows.
@@ -41,10 +92,11 @@ public:
         if (choice == 0) {
             const Key key = random_.below(keys_);
             expect_equal(target_.erase(key), model_.erase(key), "versions erased");
-        } else if (choice == 1 && !table_.layout->valid_to.empty()) {
+        } else if (choice == 1 && (!table_.layout || table_.layout->has_end())) {
             const Instant before = time_near_a_run();
             expect_equal(target_.prune(before), model_.prune(before), "versions pruned");
-        } else if (table_.layout->has_runs() && !model_.runs().empty()) {
+            pruned_ = std::max(pruned_, before);
+        } else if (table_.layout && table_.layout->has_runs() && !model_.runs().empty()) {
             undo();
         }
         force_row_security(true);
@@ -54,12 +106,15 @@ public:
     void read_the_past() {
         if (table_.layout && table_.layout->has_period()) {
             const Instant at = time_near_a_run();
-            target_.expect_rows_where("merge_history.as_of(t, " + timestamptz_sql(at) + ")", model_.rows_at(at));
+            target_.expect_rows_at(at, rows_at(*table_.layout, model_.versions(), at));
         }
         if (table_.layout && table_.layout->has_runs()) {
             const int run_id = random_.below(static_cast<int>(model_.last_run_id()) + 2);
-            target_.expect_rows_where("merge_history.as_of_run(t, " + std::to_string(run_id) + ")",
-                                      model_.rows_after_run(run_id));
+            target_.expect_known_at_run(run_id, model_.versions_after_run(run_id), random_.below(keys_));
+            unless_refused(is_rewritten_after(run_id), [&] {
+                target_.expect_rows_where("merge_history.as_of_run(t, " + std::to_string(run_id) + ")",
+                                          model_.rows_after_run(run_id));
+            });
             if (!model_.runs().empty()) {
                 read_changes();
             }
@@ -95,17 +150,66 @@ private:
             model_.adopt(row.key, row.values, from);
         }
         target_.play(insert_statement(table_, rows, random_));
-        if (table_.layout && table_.layout->origin != Layout::Origin::added) {
-            target_.play("UPDATE target SET " + join(table_.layout->initial_assignments(from), ", "));
+        if (const Lines assignments = table_.layout ? table_.layout->initial_assignments(from) : Lines();
+            !assignments.empty()) {
+            target_.play("UPDATE target SET " + join(assignments, ", "));
         }
     }
 
     void play(const Run &run, const Method &method) {
         Outcome outcome = model_.predict(run);
         if (const auto at = target_.run(run, method, outcome)) {
-            model_.apply(outcome, *at);
+            model_.apply(run, outcome, *at);
         }
         target_.expect_versions(model_.versions());
+    }
+
+    // Its end is left out only where it is sure to be found.
+    Run random_correction() {
+        Run run = full_snapshot(table_, model_, keys_, random_);
+        std::erase_if(run.rows, [&](const SourceRow &row) { return run.is_empty(row) || random_.percent(30); });
+        run.restate = true;
+        run.effective_at = time_near_a_run();
+        run.missing = random_.pick<std::string>({"keep", "expire"});
+        run.max_missing = run.missing == "expire" ? std::optional(1) : std::nullopt;
+        const auto &runs = model_.runs();
+        const auto next =
+            std::find_if(runs.begin(), runs.end(), [&](const auto &logged) { return logged.at > *run.effective_at; });
+        if ((next != runs.end() && !next->is_whole_snapshot) || random_.percent(50)) {
+            run.effective_until = *run.effective_at + random_.pick<Instant>({one_day, 31 * one_hour, 3 * one_day});
+        }
+        return run;
+    }
+
+    // In the columns that make versions: the source inside the period, and what was there before outside it.
+    void expect_restated(const Run &run, Instant at) {
+        const Layout &layout = *table_.layout;
+        ColumnSet compared;
+        for (const Column &column : table_.columns) {
+            compared.push_back(column.on_change == Column::OnChange::new_version && !column.from_sequence() &&
+                               column.role != Column::Role::generated);
+        }
+        const auto key_of = [&](Row row) {
+            for (std::size_t i = 0; i < row.size(); ++i) {
+                row[i] = table_.columns[i].is_key() ? row[i] : null_value;
+            }
+            return row;
+        };
+        const bool inside = layout.covers({*run.effective_at, run.effective_until}, at);
+        std::map<Row, Row> rows;
+        for (const Row &row : rows_at(layout, model_.versions(), at)) {
+            if (!inside || run.missing == "keep" || table_.is_placeholder(row)) {
+                rows[key_of(row)] = row;
+            }
+        }
+        for (std::size_t i = 0; inside && i < run.rows.size(); ++i) {
+            rows[key_of(run.rows[i].values)] = run.rows[i].values;
+        }
+        std::vector<Row> wanted;
+        for (const auto &[key, row] : rows) {
+            wanted.push_back(row);
+        }
+        target_.expect_rows_where("merge_history.as_of(t, " + timestamptz_sql(at) + ")", wanted, compared);
     }
 
     void force_row_security(bool force) {
@@ -114,11 +218,16 @@ private:
         }
     }
 
+    // Later times may then be refused, as too far ahead.
+    [[nodiscard]] bool has_read_the_clock() const {
+        return !model_.runs().empty() && model_.runs().back().at > test_epoch + 365 * one_day;
+    }
+
     std::size_t random_run_index() { return random_.next() % model_.runs().size(); }
 
     Instant time_near_a_run() {
         const Instant at = model_.runs().empty() ? test_epoch : model_.runs()[random_run_index()].at;
-        return (random_.percent(50) ? at : table_.layout->as_stored(at)) +
+        return (!table_.layout || random_.percent(50) ? at : table_.layout->as_stored(at)) +
                random_.pick<Instant>({0, 0, -1, 1, -one_second / 2, 5 * one_hour});
     }
 
@@ -136,7 +245,7 @@ private:
             expect_equal(sqlstate_of([&] { target_.play(statement); }), "55000", "undo's error");
             return;
         }
-        unless_refused_as_pruned(index, [&] {
+        unless_refused(runs[index].within_pruned_time, [&] {
             const long long undone = target_.play(statement).number(0, 0);
             expect_equal(undone, model_.undo(index), "runs undone");
             expect_equal(target_.play(statement).number(0, 0), 0, "runs undone a second time");
@@ -146,6 +255,11 @@ private:
     void read_changes() {
         const std::size_t first = random_run_index();
         const std::size_t last = std::max(first, random_run_index());
+        const auto &runs = model_.runs();
+        // A filled placeholder shows its latest state, in every column.
+        if (table_.find(Column::Role::inferred)) {
+            return;
+        }
         std::vector<std::pair<long long, Change>> changes;
         for (std::size_t i = first; i <= last; ++i) {
             for (const Change &change : model_.runs()[i].changes) {
@@ -154,12 +268,18 @@ private:
         }
         const std::string call = "changes('target', " + std::to_string(model_.runs()[first].id) +
                                  (first < last ? ", " + std::to_string(model_.runs()[last].id) : "");
-        unless_refused_as_pruned(first, [&] { target_.expect_changes(call + ")", changes); });
+        unless_refused(runs[first].within_pruned_time || is_rewritten_after(runs[first].id - 1),
+                       [&] { target_.expect_changes(call + ")", changes); });
     }
 
-    // A run from before a pruning's bound may be refused, even if it lost no version itself.
-    void unless_refused_as_pruned(std::size_t index, const std::function<void()> &check) {
-        const bool may_refuse = model_.runs()[index].within_pruned_time;
+    [[nodiscard]] bool is_rewritten_after(long long run_id) const {
+        return std::any_of(model_.runs().begin(), model_.runs().end(),
+                           [&](const auto &run) { return run.id > run_id && run.replaced_empty_range; });
+    }
+
+    // A run may be refused if it is from before a pruning's bound or a replaced version, even if it lost nothing
+    // itself.
+    static void unless_refused(bool may_refuse, const std::function<void()> &check) {
         try {
             check();
         } catch (const pq::Error &error) {
@@ -174,6 +294,7 @@ private:
     Table table_;
     RunModel model_;
     Target target_;
+    Instant pruned_ = 0;
 };
 
 void random_steps(Round &round, Table::Kind kind, int keys) {
@@ -181,6 +302,12 @@ void random_steps(Round &round, Table::Kind kind, int keys) {
     Scenario scenario(round, random_table(random, kind, keys <= 300), keys);
     for (int step = 0; step < 12; ++step) {
         scenario.load(random_method(random));
+        if (random.percent(15)) {
+            scenario.load_archive(random_method(random));
+        }
+        if (random.percent(20)) {
+            scenario.try_restating();
+        }
         if (random.percent(10)) {
             scenario.disturb();
         }
@@ -194,7 +321,7 @@ void random_steps(Round &round, Table::Kind kind, int keys) {
     scenario.expect_sound();
 }
 
-// Few keys meet every combination; a few hundred reach the guard's threshold and fill pages.
+// Few keys meet every combination; twenty reach the guard's threshold, and a few hundred fill pages.
 void small_table(Round &round, Table::Kind kind) {
     random_steps(round, kind, round.random.pick<int>({3, 8, 8, 8, 20, 20, 20, 300}));
 }
@@ -208,7 +335,7 @@ void every_method(Round &round, Table::Kind kind) {
     do {
         table = random_table(round.random, kind, false);
     } while (table.partitioning != Table::Partitioning::none || table.has_trigger || table.has_policy ||
-             table.find(Column::Role::generated));
+             table.find(Column::Role::generated) || table.excludes_overlaps);
     Scenario scenario(round, table, 3'000, 0);
     scenario.load_everything({});
     for (const bool through_merge : {false, true}) {

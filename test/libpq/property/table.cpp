@@ -1,8 +1,11 @@
 #include "table.h"
 
+#include <algorithm>
+
 namespace {
 
 using Role = Column::Role;
+using OnChange = Column::OnChange;
 using Partitioning = Table::Partitioning;
 
 constexpr int second_key_values = 4;
@@ -21,10 +24,8 @@ void add_data_columns(Table &table, Random &random, bool wide_values) {
 
 void add_order_columns(Table &table, Random &random, Table::Kind kind) {
     if (kind == Table::Kind::event_time) {
-        const auto *type =
-            random.pick<const ValueType *>({&timestamptz_type(), &timestamptz_type(), &timestamp_type(), &date_type()});
-        table.columns.push_back({"happened", Role::order, type});
-    } else if (random.percent(40)) {
+        table.columns.push_back({"happened", Role::order, random.pick(time_types())});
+    } else if (kind != Table::Kind::restated && random.percent(45)) {
         table.columns.push_back({"edited", Role::order, random.pick(order_types())});
     }
     if (table.find(Role::order) && random.percent(50)) {
@@ -32,17 +33,68 @@ void add_order_columns(Table &table, Random &random, Table::Kind kind) {
     }
 }
 
-void choose_overwrite_and_regenerate(Table &table, Random &random) {
-    const bool overwrites = random.percent(40);
+// Returns the role of the column that dates the versions.
+Role add_date(Table &table, Random &random) {
+    if (const auto order = table.find(Role::order); order && random.percent(70)) {
+        table.columns[*order].type = random.pick(time_types());
+        return Role::order;
+    }
+    table.columns.push_back({"dated", Role::date, random.pick(time_types())});
+    return Role::date;
+}
+
+void choose_regenerate(Table &table, Random &random) {
     for (Column &column : table.columns) {
-        const bool orders = column.role == Role::order || column.role == Role::tiebreak;
         column.regenerate = column.default_value != null_value && random.percent(40);
-        column.overwrite =
-            overwrites && !column.regenerate && (column.is_data() || orders) && random.percent(orders ? 70 : 40);
     }
     if (random.percent(25)) {
-        table.columns.push_back({"stamp", Role::stamp, &bigint_type(), null_value, false, true});
+        table.columns.push_back({"stamp", Role::stamp, &bigint_type(), null_value, true});
     }
+}
+
+// The order and tiebreak columns go together, as an event-time table needs.
+void choose_on_change(Table &table, OnChange on_change, Random &random) {
+    const bool times = on_change != OnChange::overwrite_all && random.percent(70);
+    for (Column &column : table.columns) {
+        const bool is_time = column.role == Role::order || column.role == Role::tiebreak || column.role == Role::date;
+        if (!column.regenerate && (is_time ? times : column.is_data() && random.percent(30))) {
+            column.on_change = on_change;
+        }
+    }
+}
+
+void choose_column_settings(Table &table, Table::Kind kind, Random &random) {
+    if (kind == Table::Kind::history) {
+        choose_regenerate(table, random);
+        for (const OnChange on_change : {OnChange::overwrite, OnChange::overwrite_all}) {
+            if (random.percent(30)) {
+                choose_on_change(table, on_change, random);
+            }
+        }
+    }
+    if (kind != Table::Kind::restated && random.percent(kind == Table::Kind::event_time ? 60 : 25)) {
+        choose_on_change(table, OnChange::untracked, random);
+    }
+    if ((kind == Table::Kind::plain || kind == Table::Kind::history) && random.percent(25)) {
+        table.columns.push_back({"guessed", Role::inferred, random.percent(50) ? &boolean_type() : &integer_type(), 0});
+    }
+}
+
+Layout layout_for(Table::Kind kind, Random &random) {
+    Layout layout;
+    do {
+        layout = random_layout(random, kind == Table::Kind::event_time);
+    } while (kind == Table::Kind::restated && (!layout.has_period() || layout.first_valid_from));
+    layout.exact_runs = kind == Table::Kind::history;
+    return layout;
+}
+
+bool can_exclude_overlaps(const Table &table) {
+    return table.layout && !table.layout->range.empty() && table.partitioning == Partitioning::none &&
+           !table.any([](const Column &column) {
+               return column.is_key() &&
+                      (column.type->declared == "tsvector" || contains(column.type->declared, "COLLATE"));
+           });
 }
 
 Partitioning random_partitioning(const Table &table, Random &random) {
@@ -132,6 +184,21 @@ std::optional<std::size_t> Table::find(Column::Role role) const {
     return std::nullopt;
 }
 
+bool Table::any(const std::function<bool(const Column &)> &test) const {
+    return std::any_of(columns.begin(), columns.end(), test);
+}
+
+bool Table::is_placeholder(const Row &row) const {
+    const auto inferred = find(Role::inferred);
+    return inferred && row[*inferred] == 1;
+}
+
+Instant Table::time_of(const Row &row, std::size_t column) const {
+    const ValueType *type = columns[column].type;
+    return test_epoch + row[column] * (type == &date_type() ? one_day : one_hour) -
+           (type == &timestamptz_type() ? 0 : layout->zone.offset);
+}
+
 // With NULL keys, the values of each key column start one lower: at null_value.
 Row Table::blank_row(Key key) const {
     Row row(columns.size(), null_value);
@@ -168,7 +235,7 @@ void Table::compute_generated(Row &row) const {
 Table random_table(Random &random, Table::Kind kind, bool wide_values) {
     Table table;
     if (kind != Table::Kind::plain) {
-        table.layout = random_layout(random, kind == Table::Kind::event_time);
+        table.layout = layout_for(kind, random);
     }
     table.null_keys = random.percent(35);
     table.columns.push_back({"id", Role::key, random.pick(key_types())});
@@ -178,9 +245,11 @@ Table random_table(Random &random, Table::Kind kind, bool wide_values) {
     table.columns.push_back({"region", Role::region, &integer_type()});
     add_data_columns(table, random, wide_values);
     add_order_columns(table, random, kind);
-    if (kind == Table::Kind::history) {
-        choose_overwrite_and_regenerate(table, random);
+    std::optional<Role> dating;
+    if (kind == Table::Kind::history && table.layout->has_period() && random.percent(30)) {
+        dating = add_date(table, random);
     }
+    choose_column_settings(table, kind, random);
     if (kind != Table::Kind::event_time && random.percent(35)) {
         table.columns.push_back({"surrogate", Role::surrogate, &bigint_type()});
     }
@@ -188,10 +257,12 @@ Table random_table(Random &random, Table::Kind kind, bool wide_values) {
         table.columns.push_back({"twice", Role::generated, &integer_type()});
     }
     random.shuffle(table.columns);
+    table.dated_by = dating ? table.find(*dating) : std::nullopt;
     table.partitioning = random_partitioning(table, random);
+    table.excludes_overlaps = can_exclude_overlaps(table) && random.percent(50);
     table.has_trigger = random.percent(10);
-    // Under row security, a delete that comes before its key is refused.
-    table.has_policy = kind != Table::Kind::event_time && random.percent(10);
+    // Under row security, restating is refused, and so is a delete that comes before its key.
+    table.has_policy = kind != Table::Kind::restated && !table.find(Role::order) && random.percent(15);
     return table;
 }
 
@@ -218,6 +289,10 @@ std::string create_statements(const Table &table, Random &random) {
         definitions.push_back("PRIMARY KEY (" + join(key_names(table), ", ") + ")");
     } else if (table.find(Role::surrogate) && table.partitioning == Partitioning::none) {
         definitions.emplace_back("PRIMARY KEY (surrogate)");
+    }
+    if (table.excludes_overlaps) {
+        definitions.push_back("EXCLUDE USING gist (" + join(key_names(table), " WITH =, ") + " WITH =, " +
+                              table.layout->range + " WITH &&)");
     }
 
     const auto [scheme, bounds] = partition_scheme(table);
@@ -261,14 +336,22 @@ std::string register_statements(const Table &table, Random &random) {
     if (!key_is_primary(table) || random.percent(50)) {
         name_columns("key", key_names(table));
     }
-    name_columns("overwrite", quoted_names(table, [](const Column &c) { return c.overwrite; }));
+    const auto name_those = [&](const std::string &argument, OnChange on_change) {
+        name_columns(argument, quoted_names(table, [&](const Column &c) { return c.on_change == on_change; }));
+    };
+    name_those("overwrite", OnChange::overwrite);
+    name_those("overwrite_all", OnChange::overwrite_all);
+    name_those("untracked", OnChange::untracked);
     name_columns("regenerate", quoted_names(table, [](const Column &c) { return c.regenerate; }));
-    if (const auto order = table.find(Role::order)) {
-        arguments.push_back("order_column => " + pq::literal(table.columns[*order].name));
-    }
-    if (const auto tiebreak = table.find(Role::tiebreak)) {
-        arguments.push_back("tiebreak_column => " + pq::literal(table.columns[*tiebreak].name));
-    }
+    const auto name_column = [&](const std::string &argument, std::optional<std::size_t> column) {
+        if (column) {
+            arguments.push_back(argument + " => " + pq::literal(table.columns[*column].name));
+        }
+    };
+    name_column("order_column", table.find(Role::order));
+    name_column("tiebreak_column", table.find(Role::tiebreak));
+    name_column("inferred_column", table.find(Role::inferred));
+    name_column("dated_by", table.dated_by);
 
     std::string session_zone = "UTC";
     if (table.layout) {

@@ -62,6 +62,13 @@ std::string names_array(const Table &table, const ColumnSet &chosen) {
     return "'{" + join(names_of(table, chosen), ",") + "}'::text[]";
 }
 
+// Elsewhere a change may also write other versions of its key, or remove one.
+bool writes_follow_from_counts(const Table &table) {
+    return !table.layout ||
+           (!table.layout->event_time && table.layout->range.empty() && !table.has_tombstones() &&
+            !table.any([](const Column &column) { return column.on_change == Column::OnChange::overwrite_all; }));
+}
+
 }  // namespace
 
 Method random_method(Random &random) {
@@ -73,6 +80,13 @@ Target::Target(Round &round, const Table &table)
     : round_(round), table_(table), connection_(round.database.connect()), all_columns_(table.columns.size(), true) {
     for (const Column &column : table.columns) {
         key_columns_.push_back(column.is_key());
+        data_columns_.push_back(!column.from_sequence());
+    }
+    if (table.excludes_overlaps) {
+        play("CREATE EXTENSION btree_gist");
+    }
+    if (table.layout) {
+        session_zone_ = table.layout->zone;
     }
     // The role is an ordinary one that every cluster has.
     play(
@@ -82,10 +96,11 @@ Target::Target(Round &round, const Table &table)
 }
 
 void Target::apply_settings(const Method &method) {
+    session_zone_ = random_zone(round_.random);
     std::string settings = "SET merge_history.find_rows = " + method.find_rows +
                            "; SET merge_history.direct_writes = " + (method.direct_writes ? "on" : "off") +
                            "; SET maintenance_work_mem = " + (method.little_memory ? "'1MB'" : "'64MB'") +
-                           "; SET TimeZone = " + pq::literal(random_zone(round_.random).name);
+                           "; SET TimeZone = " + pq::literal(session_zone_.name);
     for (const std::string obstacle : {"parallel_setup_cost", "parallel_tuple_cost", "min_parallel_table_scan_size"}) {
         settings += "; SET " + obstacle + (method.parallel ? " = 0" : " = DEFAULT");
     }
@@ -94,6 +109,22 @@ void Target::apply_settings(const Method &method) {
         settings += "; SELECT set_config(name, min_val, false) FROM pg_settings WHERE name = 'maintenance_work_mem'";
     }
     play(settings);
+}
+
+// A time that the session and the table put on different dates is refused, until they agree.
+void Target::settle_the_day(Instant at, const std::string &refused_statement) {
+    if (!table_.layout || !table_.layout->is_another_day(at, session_zone_)) {
+        return;
+    }
+    if (!refused_statement.empty()) {
+        expect_equal(sqlstate_of([&] { play(refused_statement); }), "22023", "the error of another day's midnight");
+    }
+    use_table_zone();
+}
+
+void Target::use_table_zone() {
+    session_zone_ = table_.layout->zone;
+    play("SET TimeZone = " + pq::literal(session_zone_.name));
 }
 
 void Target::disturb() {
@@ -109,36 +140,53 @@ void Target::expect_sound() {
     expect_sound_storage(superuser);
 }
 
-std::optional<Instant> Target::run(const Run &run, const Method &method, Outcome &expected) {
+// Leaves the transaction open, unless the run is refused. `query_over` selects from a call of `merge`.
+std::optional<pq::Result> Target::start_run(const Run &run, const Method &method, const std::set<std::string> &refusals,
+                                            const std::function<std::string(const std::string &)> &query_over) {
     const Call call = random_call(table_, run, round_.random);
-    const Visible visible = visible_in(run);
-    const std::string statement = method.through_merge ? changes_query("merge(" + call.arguments + ")", visible)
+    const std::string statement = method.through_merge ? query_over("merge(" + call.arguments + ")")
                                                        : "CALL merge_history.load(" + call.arguments + ")";
     if (!call.set_up.empty()) {
         play(call.set_up);
     }
     apply_settings(method);
-    if (!expected.refusals.empty()) {
+    for (const Run &snapshot : run.snapshots()) {
+        for (const auto &at : {snapshot.effective_at, snapshot.effective_until}) {
+            if (at && at != forever) {
+                settle_the_day(*at, at == run.effective_at && refusals.empty() ? statement : "");
+            }
+        }
+    }
+    if (!refusals.empty()) {
         const std::string sqlstate = sqlstate_of([&] { play(statement); });
-        const Lines wanted(expected.refusals.begin(), expected.refusals.end());
-        expect(expected.refusals.contains(sqlstate),
-               "the run's error: got " + sqlstate + ", wanted " + join(wanted, " or "));
+        expect(refusals.contains(sqlstate),
+               "the run's error: got " + sqlstate + ", wanted " + join({refusals.begin(), refusals.end()}, " or "));
         return std::nullopt;
     }
-
-    const std::vector<long long> positions = sequence_positions();
     connection_.take_notices();
     play("BEGIN");
-    const pq::Result result = play(statement);
+    pq::Result result = play(statement);
     explanation_ = connection_.take_notices();
     expect(!contains(explanation_, "WARNING"), explanation_);
     if (run.dry_run) {
-        expect(sequence_positions() == positions, "a dry run advanced a sequence");
         expect_only_changes_written({});
+    }
+    return result;
+}
+
+std::optional<Instant> Target::run(const Run &run, const Method &method, Outcome &expected) {
+    const Visible visible = visible_in(run);
+    const std::vector<long long> positions = sequence_positions();
+    const auto result = start_run(run, method, expected.refusals,
+                                  [&](const std::string &call) { return changes_query(call, visible); });
+    if (!result) {
+        return std::nullopt;
+    }
+    if (run.dry_run) {
+        expect(sequence_positions() == positions, "a dry run advanced a sequence");
     } else {
         learn_fresh_values(positions, expected);
-        // An event may also move the end of a neighbouring version.
-        if (!table_.layout || !table_.layout->event_time) {
+        if (writes_follow_from_counts(table_)) {
             expect_only_changes_written(expected);
         }
     }
@@ -149,19 +197,59 @@ std::optional<Instant> Target::run(const Run &run, const Method &method, Outcome
         for (const Change &change : expected.changes) {
             wanted.push_back(show(expected.run_id, change, visible));
         }
-        expect_same_lines(lines_of(result), wanted, "the rows of merge");
+        expect_same_lines(lines_of(*result), wanted, "the rows of merge");
     } else {
-        const pq::Result counts = connection_.exec(
-            "SELECT " + count_names() + " FROM jsonb_populate_record(NULL::merge_history.runs, $1::jsonb)",
-            {result.text(0, 0)});
-        expect_equal(lines_of(counts).at(0), counts_line(expected), count_names());
+        expect_summary(result->text(0, 0), expected);
     }
     return run.dry_run ? std::nullopt : std::optional(expect_logged(run, expected));
 }
 
+bool Target::run_snapshots(const Run &run, const Method &method, const std::vector<Outcome> &expected) {
+    const auto result = start_run(run, method, expected.back().refusals, [&](const std::string &call) {
+        return "SELECT run_id, action, " + key_list("key") + " FROM merge_history." + call;
+    });
+    if (!result) {
+        return false;
+    }
+    play("COMMIT");
+
+    Outcome total;
+    Lines wanted;
+    const std::vector<Run> snapshots = run.snapshots();
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+        total.run_id = expected[i].run_id;
+        total.unchanged += expected[i].unchanged;
+        total.stale += expected[i].stale;
+        for (const Change &change : expected[i].changes) {
+            total.changes.push_back(change);
+            wanted.push_back(join({std::to_string(total.run_id), change.action, key_text(change.key)}, "|"));
+        }
+        if (!run.dry_run) {
+            expect_logged(snapshots[i], expected[i]);
+        }
+    }
+    if (method.through_merge) {
+        expect_same_lines(lines_of(*result), wanted, "the rows of merge");
+    } else {
+        expect_summary(result->text(0, 0), total);
+    }
+    return !run.dry_run;
+}
+
+void Target::expect_summary(const std::string &summary, const Outcome &expected) {
+    const pq::Result counts = connection_.exec(
+        "SELECT " + count_names() + " FROM jsonb_populate_record(NULL::merge_history.runs, $1::jsonb)", {summary});
+    expect_equal(lines_of(counts).at(0), counts_line(expected), count_names());
+}
+
 // A dry run evaluates no defaults.
 Target::Visible Target::visible_in(const Run &run) const {
-    return {all_columns_, run.dry_run ? run.supplied : all_columns_, all_columns_};
+    Visible visible{all_columns_, all_columns_, all_columns_};
+    for (std::size_t i = 0; run.dry_run && i < all_columns_.size(); ++i) {
+        visible.new_row[i] = run.supplied[i] && table_.columns[i].default_value == null_value;
+        visible.changed[i] = table_.columns[i].default_value == null_value;
+    }
+    return visible;
 }
 
 std::string Target::changes_query(const std::string &call, const Visible &visible) const {
@@ -227,10 +315,11 @@ void Target::learn_fresh_values(const std::vector<long long> &positions_before, 
             by_key[line.substr(0, last_bar)] = std::stoi(line.substr(last_bar + 1));
         }
         for (Change &change : expected.changes) {
-            if (change.new_row && (*change.new_row)[i] == fresh_value) {
-                const std::string key = show_row(table_, key_columns_, change.new_row);
+            std::optional<Row> &row = change.new_row ? change.new_row : change.tombstone;
+            if (row && (*row)[i] == fresh_value) {
+                const std::string key = key_text(change.key);
                 expect(by_key.contains(key), "no fresh " + column.name + " for the key " + key);
-                (*change.new_row)[i] = by_key[key];
+                (*row)[i] = by_key[key];
                 expect(used.insert(by_key[key]).second, "two rows share a " + column.name);
             }
         }
@@ -248,16 +337,16 @@ void Target::expect_only_changes_written(const Outcome &expected) {
 }
 
 Instant Target::expect_logged(const Run &run, const Outcome &expected) {
-    const std::string last_run =
-        " FROM merge_history.runs WHERE target = 'target'::regclass ORDER BY run_id DESC LIMIT 1";
-    expect_same_lines(lines_of(connection_.exec("SELECT " + count_names() + last_run)), {counts_line(expected)},
+    const std::string entry =
+        " FROM merge_history.runs WHERE target = 'target'::regclass AND run_id = " + std::to_string(expected.run_id);
+    expect_same_lines(lines_of(connection_.exec("SELECT " + count_names() + entry)), {counts_line(expected)},
                       "the log's " + count_names());
-    const Instant at = connection_.number("SELECT " + microseconds_sql("effective_at") + last_run);
+    const Instant at = connection_.number("SELECT " + microseconds_sql("effective_at") + entry);
     expect_equal(at, run.effective_at.value_or(at), "the log's effective_at");
     return at;
 }
 
-long long Target::erase(Key key) {
+std::string Target::key_json(Key key) const {
     const Row row = table_.blank_row(key);
     Lines members;
     for (std::size_t i = 0; i < row.size(); ++i) {
@@ -266,46 +355,74 @@ long long Target::erase(Key key) {
             members.push_back(pq::literal(column.name) + ", " + column.literal(row[i]) + "::" + column.type->declared);
         }
     }
-    return play("SELECT merge_history.erase('target', jsonb_build_object(" + join(members, ", ") + "))").number(0, 0);
+    return "jsonb_build_object(" + join(members, ", ") + ")";
+}
+
+std::string Target::key_list(const std::string &json) const { return select_list(table_, key_columns_, json); }
+
+std::string Target::key_text(Key key) const { return show_row(table_, key_columns_, table_.blank_row(key)); }
+
+std::string Target::data_list() const { return select_list(table_, data_columns_); }
+
+std::string Target::data_text(const Row &row) const { return show_row(table_, data_columns_, row); }
+
+long long Target::erase(Key key) {
+    return play("SELECT merge_history.erase('target', " + key_json(key) + ")").number(0, 0);
 }
 
 long long Target::prune(Instant before) {
     return play("SELECT merge_history.prune('target', " + timestamptz_sql(before) + ")").number(0, 0);
 }
 
-void Target::expect_versions(const std::vector<StoredVersion> &versions) {
+void Target::expect_versions(const std::vector<StoredVersion> &versions, const std::string &from) {
     const std::optional<Layout> &layout = table_.layout;
     Lines wanted;
     for (const auto &[row, lifetime] : versions) {
         wanted.push_back(show_row(table_, all_columns_, row) + (layout ? "|" + join(layout->show(lifetime), "|") : ""));
     }
     const std::string query = "SELECT " + select_list(table_, all_columns_) +
-                              (layout ? ", " + join(layout->select_list(), ", ") : "") + " FROM target";
+                              (layout ? ", " + join(layout->select_list(), ", ") : "") + " FROM " + from;
     expect_same_lines(lines_of(connection_.exec(query)), wanted, query);
 }
 
+void Target::expect_known_at_run(long long run_id, const std::vector<StoredVersion> &versions, Key key) {
+    const std::string call = "merge_history.known_at_run(NULL::target, " + std::to_string(run_id);
+    expect_versions(versions, call + ")");
+    std::vector<StoredVersion> of_key = versions;
+    std::erase_if(of_key, [&](const StoredVersion &version) {
+        return show_row(table_, key_columns_, version.row) != key_text(key);
+    });
+    expect_versions(of_key, call + ", " + key_json(key) + ")");
+}
+
+void Target::expect_rows_at(Instant at, const std::vector<Row> &rows) {
+    const std::string condition = "merge_history.as_of(t, " + timestamptz_sql(at) + ")";
+    settle_the_day(at, "SELECT FROM target t WHERE " + condition);
+    expect_rows_where(condition, rows);
+}
+
 void Target::expect_rows_where(const std::string &condition, const std::vector<Row> &rows) {
+    expect_rows_where(condition, rows, all_columns_);
+}
+
+void Target::expect_rows_where(const std::string &condition, const std::vector<Row> &rows, const ColumnSet &compared) {
     Lines wanted;
     for (const Row &row : rows) {
-        wanted.push_back(show_row(table_, all_columns_, row));
+        wanted.push_back(show_row(table_, compared, row));
     }
-    expect_same_lines(
-        lines_of(play("SELECT " + select_list(table_, all_columns_) + " FROM target t WHERE " + condition)), wanted,
-        "the rows where " + condition);
+    expect_same_lines(lines_of(play("SELECT " + select_list(table_, compared) + " FROM target t WHERE " + condition)),
+                      wanted, "the rows where " + condition);
 }
 
 void Target::expect_changes(const std::string &call, const std::vector<std::pair<long long, Change>> &by_run_id) {
+    const auto lasts = [&](const Column &column) { return column.on_change == Column::OnChange::new_version; };
     ColumnSet lasting;
-    const auto region = table_.find(Column::Role::region);
+    ColumnSet attributable;
+    const Column &region = table_.columns[*table_.find(Column::Role::region)];
     for (const Column &column : table_.columns) {
-        const bool generated = column.role == Column::Role::generated;
-        lasting.push_back(!(generated ? table_.columns[*region] : column).overwrite);
-    }
-    // Nothing stored tells whether a `regenerate` column's value came from the source.
-    ColumnSet attributable = lasting;
-    for (std::size_t i = 0; i < attributable.size(); ++i) {
-        const Column &column = table_.columns[i];
-        attributable[i] = !column.overwrite && !(column.regenerate && column.is_data());
+        lasting.push_back(lasts(column.role == Column::Role::generated ? region : column));
+        // Nothing stored tells whether a `regenerate` column's value came from the source.
+        attributable.push_back(lasts(column) && !(column.regenerate && column.is_data()));
     }
     const Visible visible{lasting, lasting, attributable};
     Lines wanted;

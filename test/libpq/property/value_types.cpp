@@ -86,6 +86,12 @@ const ValueType &uuid_type() {
 
 }  // namespace
 
+const ValueType &boolean_type() {
+    static const ValueType type{
+        "boolean", "boolean", "::boolean", [](Value n) { return std::string(n == 0 ? "f" : "t"); }, nullptr, 2};
+    return type;
+}
+
 const ValueType &integer_type() {
     static const ValueType type{"integer", "integer", "::integer", digits, [](Value n) { return " +" + digits(n); }};
     return type;
@@ -152,18 +158,22 @@ std::vector<const ValueType *> order_types() {
     return {&integer_type(), &numeric_type(), &date_type(), &timestamptz_type()};
 }
 
+std::vector<const ValueType *> time_types() {
+    return {&timestamptz_type(), &timestamptz_type(), &timestamp_type(), &date_type()};
+}
+
 std::vector<const ValueType *> data_types() {
     static const std::vector<ValueType> only_data{
         {"numeric(8,2)", "numeric", "::numeric", cents, [](Value n) { return digits(n) + ".495"; }},
         {"interval", "interval", "::interval", [](Value n) { return digits(n + 2) + " days"; }},
         {"char(4)", "text", "::bpchar::text", digits, [](Value n) { return digits(n) + " "; }},
-        {"boolean", "boolean", "::boolean", [](Value n) { return std::string(n == 0 ? "f" : "t"); }, nullptr, 2},
         {"float8", "float8", "::float8", [](Value n) { return n == 0 ? "NaN" : digits(n) + ".25"; }},
         {"json", "json", "::json", document},
         {"jsonb", "jsonb", "::jsonb", document, [](Value n) { return R"({"b":null,"a":[)" + digits(n) + "]}"; }},
         {"point", "point", "::point", [](Value n) { return "(1," + digits(n) + ")"; }},
     };
-    std::vector<const ValueType *> types{&integer_type(), &smallint_type(), &bigint_type(), &text_type(),
-                                         &varchar_type(), &numeric_type(),  &uuid_type(),   &timestamptz_type()};
+    std::vector<const ValueType *> types{&integer_type(), &smallint_type(),    &bigint_type(),
+                                         &text_type(),    &varchar_type(),     &numeric_type(),
+                                         &uuid_type(),    &timestamptz_type(), &boolean_type()};
     return with_all(types, only_data);
 }

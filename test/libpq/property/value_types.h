@@ -19,6 +19,7 @@ struct ValueType {
     int variety = 4;
 };
 
+const ValueType &boolean_type();
 const ValueType &integer_type();
 const ValueType &bigint_type();
 const ValueType &text_type();
@@ -35,4 +36,5 @@ extern const char *const set_up_types;
 
 std::vector<const ValueType *> key_types();
 std::vector<const ValueType *> order_types();
+std::vector<const ValueType *> time_types();
 std::vector<const ValueType *> data_types();
