@@ -2,7 +2,8 @@
 # Usage: scripts/with-server.sh test/real_data/run.sh [DATA_FOLDER]
 #
 # Loads each set of public snapshots in DATA_FOLDER (default: ../shared/data, beside the checkout) version by version,
-# through both load and merge, and compares the counts with the set's expected.csv. Exits with 77 if there is no data.
+# through both load and merge, and compares the counts with the set's expected.csv. Then loads it shuffled, and as one
+# archive. Exits with 77 if there is no data.
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -36,6 +37,6 @@ for set in "${!keys[@]}"; do
     for entry in load merge; do
         sql --command="SELECT * FROM counts_of_$entry ORDER BY version" | diff <(tail -n +2 "$data/$set/expected.csv" | tr -d '\r') -
     done
-    sql --command='CALL check_history()'
+    sql --command='CALL check_history()' --command='CALL check_other_orders()'
     echo "ok: $set, ${#files[@]} versions"
 done

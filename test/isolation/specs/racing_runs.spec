@@ -24,7 +24,7 @@ step first_same { CALL put(1, 'a'); }
 step first_new { CALL put(2, 'n'); }
 step first_register { SELECT FROM merge_history.register('t', key => ARRAY['id'], overwrite => ARRAY['v']); }
 step first_unregister { SELECT FROM merge_history.unregister('t'); }
-step first_add { SELECT action FROM merge_history.merge('t', 'SELECT 1 AS id, 5 AS more', extra_columns => 'add'); }
+step first_add { SELECT action FROM merge_history.merge('t', 'SELECT 1 AS id, ''a'' AS v, 5 AS more', extra_columns => 'add'); }
 step commit_first { COMMIT; }
 step rollback_first { ROLLBACK; }
 
