@@ -22,6 +22,7 @@ void prefer_huge_pages([[maybe_unused]] const Array<T> &array) {
 
 Filter::Filter(Fingerprinter of_source, size_t memory_limit)
     : of_source_(std::move(of_source)),
+      of_stored_(of_source_.width()),
       most_entries_(
           std::min<size_t>(memory_limit / (sizeof(Entry) + sizeof(Slot) * slots_per_two_entries / 2), PG_INT32_MAX)) {}
 

@@ -20,6 +20,18 @@ void take_fingerprint(const PackedRow &row, Fingerprint &fingerprint) {
     CRYPTO_gcm128_tag(ghash, reinterpret_cast<unsigned char *>(fingerprint.data()), sizeof(fingerprint));
 }
 
+// Values tell where they end, so zeros after them change nothing.
+bool take_values(const PackedRow &row, size_t width, Fingerprint &fingerprint) {
+    constexpr size_t most_columns = 8;
+    const auto *words = reinterpret_cast<const uint64 *>(row.content());
+    const size_t count = row.content_size() / sizeof(uint64);
+    if (count > 4 || width > most_columns || static_cast<uint8>(row.content()[0]) != (1U << width) - 1 ||
+        (count == 4 && words[3] != 0))
+        return false;
+    fingerprint = {words[1], count == 4 ? words[2] : 0};
+    return true;
+}
+
 }  // namespace
 
 Fingerprint fingerprint_key() {
@@ -40,7 +52,8 @@ void adopt_fingerprint_key(const Fingerprint &key) {
         ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
 }
 
-Fingerprinter::Fingerprinter(const Shape &shape, std::span<const PackedColumn> columns, const RowCodec &codec) {
+Fingerprinter::Fingerprinter(const Shape &shape, std::span<const PackedColumn> columns, const RowCodec &codec)
+    : width_(only_compared(columns).size()) {
     const Array<PackedColumn> compared = only_compared(columns);
     if (compared.size() == columns.size())
         return;
@@ -62,7 +75,8 @@ PackedRows Fingerprinter::with_fingerprints(PackedRows rows) {
     fingerprints_.clear();
     for (const PackedRow &row : compared_ ? narrowed_.rows() : rows) {
         fingerprints_.push({});
-        take_fingerprint(row, fingerprints_.back());
+        if (!take_values(row, width_, fingerprints_.back()))
+            take_fingerprint(row, fingerprints_.back());
     }
     return {rows.data, rows.size, fingerprints_.begin()};
 }

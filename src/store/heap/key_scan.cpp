@@ -18,7 +18,8 @@ KeyScan::KeyScan(const Table &table, Snapshot snapshot, TransactionId horizon)
       horizon_(horizon),
       hash_(table.shape, table.key.columns()),
       codec_(table.shape, table.key.columns(), Toast::expand),
-      bits_length_(bits_length(table)) {}
+      bits_length_(bits_length(table)),
+      fingerprinter_(table.key.columns().size()) {}
 
 bool KeyScan::hand_on(size_t count, Handler handle) {
     const Fingerprint *fingerprints =

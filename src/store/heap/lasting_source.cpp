@@ -150,7 +150,7 @@ std::optional<int64> LastingSource::compare(bool finds_missing, BlockHandler sou
     for (size_t part = 0; part < table.key.columns().size(); ++part)
         source_key.push(selected_[packer_.packing().columns[part].position]);
 
-    Filter filter({}, budget::filter.bytes());
+    Filter filter(Fingerprinter(source_key.size()), budget::filter.bytes());
     target_.progress.enter(Phase::reading);
     KeyScan keys(table, target_.snapshot, *horizon);
     keys.scan(source, source_key, Mark::in_scope, [&](PackedRows rows) {

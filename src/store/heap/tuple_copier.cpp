@@ -50,11 +50,13 @@ bool TupleCopier::pack(TupleTableSlot *slot) {
 
 // A parallel scan has begun by its node's first row. Beside what run() does, a SeqScan only counts rows for EXPLAIN
 // and rechecks them for an update.
-bool TupleCopier::can_run(PlanState *input) const {
-    auto *scan = reinterpret_cast<ScanState *>(input);
-    if (!takes_tuples_ || !IsA(input, SeqScanState) || !scan->ss_currentScanDesc || !input->ps_ProjInfo ||
-        scan->ss_currentRelation->rd_rel->relam != HEAP_TABLE_AM_OID)
-        return false;
+bool TupleCopier::can_run(PlanState *input) {
+    const auto *scan = reinterpret_cast<ScanState *>(input);
+    return IsA(input, SeqScanState) && scan->ss_currentScanDesc && input->ps_ProjInfo &&
+           scan->ss_currentRelation->rd_rel->relam == HEAP_TABLE_AM_OID;
+}
+
+bool TupleCopier::selects_leading_columns(const PlanState *input) const {
     for (int position = 0; position < list_length(input->plan->targetlist); ++position) {
         const Expr *value = list_nth_node(TargetEntry, input->plan->targetlist, position)->expr;
         const int wanted =
@@ -77,7 +79,7 @@ bool TupleCopier::run(ScanState *scan) {
             return false;
         prefetch_page(slot, page_);
         // Before the condition takes the tuple apart any further.
-        const size_t bytes = leading_bytes(slot);
+        const size_t bytes = takes_tuples_ ? leading_bytes(slot) : 0;
         if (!ExecQual(scan->ps.qual, per_row))
             continue;
         full = in_context(per_row->ecxt_per_tuple_memory, [&] {
@@ -89,8 +91,10 @@ bool TupleCopier::run(ScanState *scan) {
 }
 
 bool TupleCopier::fill_block(PlanState *input, ExprContext *per_row) {
-    if (!runs_scan_)
+    if (!runs_scan_) {
         runs_scan_ = can_run(input);
+        takes_tuples_ = takes_tuples_ && (!*runs_scan_ || selects_leading_columns(input));
+    }
     if (*runs_scan_)
         return run(reinterpret_cast<ScanState *>(input));
     for (bool full = false; !full;) {

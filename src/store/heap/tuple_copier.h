@@ -1,5 +1,5 @@
 // Packs the rows of a plan. Where they are the first columns of stored tuples, it copies those in one piece, which
-// spares the packing of each value; and it runs a sequential scan itself, which spares the scan's projection too.
+// spares the packing of each value; and it runs a sequential scan itself, so as to prefetch its pages.
 #pragma once
 
 #include "read/packer.h"
@@ -16,7 +16,8 @@ public:
     bool fill_block(PlanState *input, ExprContext *per_row);
 
 private:
-    bool can_run(PlanState *input) const;
+    static bool can_run(PlanState *input);
+    bool selects_leading_columns(const PlanState *input) const;
     bool run(ScanState *scan);
     size_t leading_bytes(TupleTableSlot *slot) const;
 
