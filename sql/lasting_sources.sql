@@ -106,7 +106,7 @@ ROLLBACK;
 
 -- Runs that leave rows different say nothing for the next.
 UPDATE s SET v = 'not taken' WHERE id = 700;
-SELECT night($$'s', keys => 'new', missing => 'keep'$$);
+SELECT night($$'s', keys => 'new'$$);
 SELECT night();
 UPDATE s SET w = 'untracked' WHERE id = 701;
 SELECT register('t', key => '{id}', untracked => '{w}', replace => true);

@@ -68,6 +68,7 @@ void OwnTable::write(const Row &row, ItemPointer replaced) const {
         auto *result = make<ResultRelInfo>();
         InitResultRelInfo(result, relation_, 0, nullptr, 0);
         ExecOpenIndices(result, false);
+        // Only a hint, and true of our own indexes.
         for (IndexInfo *index : std::span(result->ri_IndexRelationInfo, result->ri_NumIndices))
             index->ii_CheckedUnchanged = index->ii_IndexUnchanged = true;
         TupleTableSlot *slot = MakeSingleTupleTableSlot(relation_->rd_att, &TTSOpsHeapTuple);

@@ -1,5 +1,7 @@
 #include "query/statement.h"
 
+#include "base/budget.h"
+
 namespace mh {
 namespace {
 
@@ -32,7 +34,9 @@ void check(int result) {
 }  // namespace
 
 InputRows::InputRows(TupleDesc descriptor)
-    : row(null_row(descriptor->natts)), descriptor_(descriptor), store_(tuplestore_begin_heap(false, false, work_mem)) {
+    : row(null_row(descriptor->natts)),
+      descriptor_(descriptor),
+      store_(tuplestore_begin_heap(false, false, std::max(work_mem, static_cast<int>(budget::batch.bytes() / 1024)))) {
     for (int column = 0; column < descriptor->natts; ++column)
         snprintf(NameStr(TupleDescAttr(descriptor, column)->attname), NAMEDATALEN, "c%d", column);
 }
