@@ -31,4 +31,9 @@ SELECT count FROM counted g WHERE as_of(g, clock_timestamp());
 CREATE FUNCTION collation_of(text) RETURNS text LANGUAGE plpgsql STABLE AS $$BEGIN RETURN COLLATION FOR ($1); END$$;
 SELECT v, as_of(c, CASE collation_of(v COLLATE "POSIX") WHEN '"POSIX"' THEN jan(2) END) FROM c ORDER BY v;
 
+-- A NULL time gives NULL, also where the open end is a value.
+CREATE TABLE dated AS SELECT 1 AS id, jan(1) AS since, jan(2) AS until;
+SELECT register('dated', key => '{id}', valid_from_column => 'since', valid_to_column => 'until', open_end => '9999-12-31');
+SELECT as_of(d, NULL::timestamptz), as_of(d, s.at) FROM dated d JOIN ship s USING (id);
+
 \i :root/sql/support/teardown.psql
