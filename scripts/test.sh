@@ -95,24 +95,38 @@ run_clients() {
     done
 }
 
+# replay FILE STATUS
+replay() {
+    cat "$1"
+    return "$2"
+}
+
 run_everything() {
-    local version script status
+    local version versions=() script status lint lint_output=$ROOT/build/logs/lint.partial
     install_packages build-essential clang-format clang-tidy debhelper flake8 git mypy postgresql-server-dev-all \
         shellcheck unzip
     for version in 15 16 17 18 cassert; do
         install_postgres "$version" && status=0 || status=$?
         case $status in
-            0) run_suite "$version" ;;
+            0) versions+=("$version") ;;
             77) skip "PostgreSQL $version, which neither apt nor micromamba has here" ;;
             *) step "pg$version install" false ;;
         esac
+    done
+    # Most tests keep only one core busy, so lint gets what they leave.
+    nice -n 19 "$ROOT/scripts/lint.sh" </dev/null &>"$lint_output" &
+    lint=$!
+    for version in "${versions[@]}"; do
+        run_suite "$version"
     done
     run_suite '' --sanitize
     run_clients
     for script in "$ROOT"/test/ecosystem/test_*.sh; do
         step "$(basename "$script" .sh)" "$script"
     done
-    step lint "$ROOT/scripts/lint.sh"
+    wait "$lint" && status=0 || status=$?
+    step lint replay "$lint_output" "$status"
+    rm "$lint_output"
 }
 
 require_postgres "$version"
