@@ -15,7 +15,8 @@ ALTER TABLE registration
     ADD events_companion table_ref,
     ADD added_columns column_ref[],
     ADD rewritten_run bigint,
-    ADD untraced_run bigint;
+    ADD untraced_run bigint,
+    ADD inbox table_ref;
 
 ALTER TABLE run_log
     SET ACCESS METHOD heap,
@@ -215,6 +216,12 @@ CREATE FUNCTION known_at(version anyelement, at timestamptz, key jsonb DEFAULT N
 CREATE FUNCTION known_at_run(version anyelement, run_id bigint, key jsonb DEFAULT NULL) RETURNS SETOF anyelement
     AS 'MODULE_PATHNAME', 'merge_history_known_at_run' LANGUAGE C STABLE;
 
+CREATE FUNCTION as_text(value anyelement) RETURNS text
+    AS 'MODULE_PATHNAME', 'merge_history_as_text' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE FUNCTION on_shard(inbox oid, shards text[], request text[]) RETURNS SETOF text[]
+    AS 'MODULE_PATHNAME', 'merge_history_on_shard' LANGUAGE C STRICT;
+
 CREATE FUNCTION follow_truncate() RETURNS trigger AS 'MODULE_PATHNAME', 'merge_history_follow_truncate' LANGUAGE C;
 
 -- TRUNCATE of an event-time table empties its companions from now on, not only from its next run.
@@ -251,5 +258,8 @@ COMMENT ON COLUMN run_log.overwrote IS 'whether the run changed values that are 
 COMMENT ON COLUMN run_log.settled IS 'which rows of a source table the run is known to have left equal to the stored ones';
 COMMENT ON TABLE repair_log IS 'internal: read the view merge_history.repairs';
 COMMENT ON FUNCTION traceable_run IS 'internal: refuses a run that as_of_run cannot answer for';
+COMMENT ON COLUMN registration.inbox IS 'the table through which calls reach the shards of a distributed target';
+COMMENT ON FUNCTION as_text IS 'internal: a value as text that means the same under any settings';
+COMMENT ON FUNCTION on_shard IS 'internal: does one shard''s part of a call on a distributed table';
 COMMENT ON FUNCTION follow_truncate IS 'internal: empties the companions of a table with it';
 COMMENT ON EVENT TRIGGER merge_history_alter IS 'keeps the companions of a table in step with it';

@@ -64,7 +64,8 @@ CREATE TABLE registration (
     events_companion table_ref,
     added_columns column_ref[],
     rewritten_run bigint,
-    untraced_run bigint
+    untraced_run bigint,
+    inbox table_ref
 ) USING heap;
 CREATE INDEX registration_target ON registration (target oid_ops);
 
@@ -289,6 +290,13 @@ CREATE FUNCTION prune(target regclass, before timestamptz) RETURNS bigint
 CREATE FUNCTION verify(target regclass) RETURNS TABLE (problem text, key jsonb, detail text)
     AS 'MODULE_PATHNAME', 'merge_history_verify' LANGUAGE C;
 
+-- Its text can vary with the settings, but not what that means. Citus mangles CASE in a statement with a stable function.
+CREATE FUNCTION as_text(value anyelement) RETURNS text
+    AS 'MODULE_PATHNAME', 'merge_history_as_text' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE FUNCTION on_shard(inbox oid, shards text[], request text[]) RETURNS SETOF text[]
+    AS 'MODULE_PATHNAME', 'merge_history_on_shard' LANGUAGE C STRICT;
+
 CREATE FUNCTION follow_ddl() RETURNS event_trigger AS 'MODULE_PATHNAME', 'merge_history_follow_ddl' LANGUAGE C;
 CREATE FUNCTION follow_truncate() RETURNS trigger AS 'MODULE_PATHNAME', 'merge_history_follow_truncate' LANGUAGE C;
 
@@ -329,6 +337,7 @@ COMMENT ON COLUMN registration.companion IS 'the companion that holds remembered
 COMMENT ON COLUMN registration.added_columns IS 'the columns that runs have added, which rows that are not newer fill in';
 COMMENT ON COLUMN registration.rewritten_run IS 'the first run that rewrote versions, or the last one of those that the log lacks';
 COMMENT ON COLUMN registration.untraced_run IS 'the latest run before a change of layout';
+COMMENT ON COLUMN registration.inbox IS 'the table through which calls reach the shards of a distributed target';
 COMMENT ON TABLE run_log IS 'internal: read the view merge_history.runs';
 COMMENT ON COLUMN run_log.absent_columns IS 'the columns that the source lacked, which changes() does not compare';
 COMMENT ON COLUMN run_log.latest_at IS 'the latest effective_at up to this run; NULL in the runs of 0.1.0';
@@ -350,6 +359,8 @@ COMMENT ON FUNCTION column_names IS 'internal: the present names of columns';
 COMMENT ON FUNCTION local_time IS 'internal: AT TIME ZONE, but standing still while the clocks repeat an hour';
 COMMENT ON FUNCTION traceable_run IS 'internal: refuses a run that as_of_run cannot answer for';
 COMMENT ON FUNCTION as_of_support IS 'internal: turns as_of and as_of_run into plain comparisons';
+COMMENT ON FUNCTION as_text IS 'internal: a value as text that means the same under any settings';
+COMMENT ON FUNCTION on_shard IS 'internal: does one shard''s part of a call on a distributed table';
 COMMENT ON FUNCTION follow_ddl IS 'internal: keeps registrations in step with DROP and ALTER TABLE';
 COMMENT ON FUNCTION follow_truncate IS 'internal: empties the companions of a table with it';
 COMMENT ON EVENT TRIGGER merge_history_drop IS 'forgets the registered tables that are dropped';

@@ -76,11 +76,14 @@ void with_snapshot(Snapshot snapshot, Work body) {
     PopActiveSnapshot();
 }
 
+void set_for_a_while(const char *setting, const char *value) {
+    set_config_option(setting, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+}
+
 void as_role(Oid role, Work body) {
     with_security(role, SECURITY_RESTRICTED_OPERATION, [&] {
         // Or the caller could choose what the names in that role's triggers and functions mean.
-        set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
-                          false);
+        set_for_a_while("search_path", "pg_catalog, pg_temp");
         body();
     });
 }

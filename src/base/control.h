@@ -21,6 +21,9 @@ void as_role(Oid role, Work body);
 
 void without_forced_row_security(Work body);
 
+// Until the innermost level of settings ends.
+void set_for_a_while(const char *setting, const char *value);
+
 void rolled_back(Work body);
 
 // Runs `body` in a subtransaction. Errors that are not about the data still go on.

@@ -54,6 +54,16 @@ inline const char *collate_clause(Oid collation) {
     return psprintf(" COLLATE %s", getObjectIdentity(&address, false));
 }
 
+// Of an array of texts, without its NULLs.
+inline Array<const char *> strings_in(Datum texts) {
+    Array<const char *> strings;
+    ArrayIterator iterator = array_create_iterator(DatumGetArrayTypeP(texts), 0, nullptr);
+    for (NullableDatum item; array_iterate(iterator, &item.value, &item.isnull);)
+        if (!item.isnull)
+            strings.push(TextDatumGetCString(item.value));
+    return strings;
+}
+
 inline Datum text_array(std::span<Datum> texts) {
     return PointerGetDatum(
         construct_array(texts.data(), static_cast<int>(texts.size()), TEXTOID, -1, false, TYPALIGN_INT));

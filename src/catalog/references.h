@@ -16,6 +16,15 @@ const char *column_ref_name(Datum reference);
 // A position that no table has, for a column that was dropped before a dump.
 constexpr int lost_column = MaxHeapAttributeNumber;
 
+// `numbers` has each column's new position. Those that it has lost are left out.
+inline Array<int> renumbered(Columns columns, Columns numbers) {
+    Array<int> found;
+    for (const int column : columns)
+        if (column >= 0 && column < std::ssize(numbers) && numbers[column] != lost_column)
+            found.push(numbers[column]);
+    return found;
+}
+
 Datum column_ref(Oid table, int column);
 int column_of(Datum reference);
 

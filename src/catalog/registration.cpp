@@ -20,6 +20,7 @@ void for_each_field(const Visit &visit, Saved &saved) {
     visit("open_end_iso", saved.open_end_iso);
     for (const Companion companion : all_companions)
         visit(companion_fields[companion], saved.companions[companion]);
+    visit("inbox", saved.inbox);
     visit("added_columns", saved.added_columns);
     visit("found_run", saved.found_run);
     visit("found_end", saved.found_end);
@@ -103,7 +104,7 @@ Array<Registration> read_all(Oid target, Snapshot snapshot) {
 
 // Writers hold the table's turn or an exclusive lock on it, so SnapshotSelf is stable. It also takes no predicate
 // lock, which would tie the serializable transactions of unrelated tables together.
-void write(const Registration &saved) {
+void write(const Registration &saved, Oid stored_as) {
     const OwnTable table(table_name, RowExclusiveLock);
     const Row row = table.new_row();
     for_each_field(
@@ -113,7 +114,7 @@ void write(const Registration &saved) {
         },
         saved);
     std::optional<ItemPointerData> previous;
-    scan(table, saved.target, SnapshotSelf, [&](const OwnRow &stored) { previous = stored.position; });
+    scan(table, stored_as, SnapshotSelf, [&](const OwnRow &stored) { previous = stored.position; });
     previous ? table.update(*previous, row) : table.insert(row);
     table.close();
 }
@@ -133,7 +134,7 @@ void require_current_catalog() {
 
 Array<Registration> registrations_with_companion(std::span<const Oid> tables) {
     const OwnTable table(table_name, AccessShareLock);
-    Array<int> fields;
+    Array<int> fields = {table.column("inbox")};
     for (const char *name : companion_fields)
         fields.push(table.column(name));
     Array<Registration> found;
@@ -172,11 +173,13 @@ TransactionId writer_of_registration(Oid target) {
 // Once is enough, and each further row version would slow down the next call.
 void touch_registration(const Registration &registration) {
     if (!TransactionIdIsCurrentTransactionId(writer_of_registration(registration.target)))
-        write(registration);
+        write(registration, registration.target);
 }
 
-void save_registration(const Registration &registration) {
-    write(registration);
+void save_registration(const Registration &registration) { move_registration(registration.target, registration); }
+
+void move_registration(Oid from, const Registration &registration) {
+    write(registration, from);
     // Renews every connection's description of the table, and the plans that hold as_of().
     CacheInvalidateRelcacheByRelid(registration.target);
     CommandCounterIncrement();

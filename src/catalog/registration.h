@@ -68,6 +68,7 @@ struct Registration {
     // The install script's comments say what these are.
     const char *open_end_iso = nullptr;
     std::array<std::optional<Oid>, companion_count> companions;  // InvalidOid for one that was lost
+    std::optional<Oid> inbox;
     Array<int> added_columns;
     int64 found_run = 0;
     Timestamp found_end = DT_NOBEGIN;
@@ -120,10 +121,13 @@ void require_current_catalog();
 // These see what is committed now, whatever the transaction's snapshot.
 // More than one only if another database's registrations were copied in. The caller has locked out register().
 Array<Registration> registrations_of(Oid target);
+// Or with such an inbox.
 Array<Registration> registrations_with_companion(std::span<const Oid> tables);
 std::optional<Registration> find_registration(Oid target);
 TransactionId writer_of_registration(Oid target);
 void save_registration(const Registration &registration);
+// The same, for one that was that of the table `from`, which is gone.
+void move_registration(Oid from, const Registration &registration);
 // Makes this transaction its writer, and lets connections keep what they have cached.
 void touch_registration(const Registration &registration);
 // Removes its logs too. Returns what was registered.

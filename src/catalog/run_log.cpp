@@ -188,6 +188,23 @@ void mark_undone(const Registration &registration, int64 first, FunctionRef<void
     log.close();
 }
 
+void renumber_logged_columns(const Registration &registration, Columns numbers) {
+    const OwnTable log(runs.table, RowExclusiveLock);
+    int64 last = 0;
+    scan(log, runs, registration, 0, ForwardScanDirection, [&](const OwnRow &row) {
+        // The scan also meets the rows that it has written.
+        if (const int64 id = DatumGetInt64(row.values[field::run_id]); std::exchange(last, id) == id)
+            return true;
+        for (const int at : {field::absent_columns, field::source_columns})
+            if (!row.nulls[at])
+                row.set(at, column_refs(registration.target, renumbered(columns_of(row.values[at]), numbers),
+                                        log.type(at)));
+        log.update(row.position, row);
+        return true;
+    });
+    log.close();
+}
+
 void log_repair(const Registration &registration, const char *action, int64 versions) {
     const OwnTable log(repairs.table, RowExclusiveLock);
     int64 last = 0;

@@ -61,6 +61,8 @@ int64 last_rewriting_run(const Registration &registration, int64 run);
 void log_run(const Registration &registration, const LoggedRun &run);
 // Marks the runs from `first` on, showing each that was not yet undone to `visit`.
 void mark_undone(const Registration &registration, int64 first, FunctionRef<void(const LoggedRun &)> visit);
+// For a registration that has moved to another table. `numbers` has each column's new position.
+void renumber_logged_columns(const Registration &registration, Columns numbers);
 void log_repair(const Registration &registration, const char *action, int64 versions);
 void remove_logs(const Registration &registration);
 

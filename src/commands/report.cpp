@@ -2,6 +2,14 @@
 
 namespace mh {
 
+TupleDesc Report::descriptor() {
+    constexpr std::array types = {INT8OID, TEXTOID, JSONBOID, TEXTARRAYOID, JSONBOID, JSONBOID};
+    TupleDesc descriptor = CreateTemplateTupleDesc(types.size());
+    for (size_t column = 0; column < types.size(); ++column)
+        TupleDescInitEntry(descriptor, static_cast<AttrNumber>(column + 1), "", types[column], -1, 0);
+    return descriptor;
+}
+
 Report::Report(const Table &table, const ResultSet &results)
     : table_(table),
       results_(results),

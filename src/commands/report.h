@@ -17,6 +17,9 @@ struct ResultSet {
 
 class Report {
 public:
+    // That of merge().
+    static TupleDesc descriptor();
+
     Report(const Table &table, const ResultSet &results);
 
     // Either row may be null. `changed` names those of `compared` that differ between the two.

@@ -1,6 +1,7 @@
 // The C ABI: each function of the install script, unpacking its arguments for the code that does the work.
 #include "base/settings.h"
 #include "catalog/references.h"
+#include "commands/citus/distributed_run.h"
 #include "commands/read/as_of.h"
 #include "commands/read/changes.h"
 #include "commands/read/known_at.h"
@@ -25,8 +26,8 @@ Call arguments_of(FunctionCallInfo fcinfo) {
 }
 
 // All rows are made before the first is fetched.
-ResultSet result_set(FunctionCallInfo fcinfo) {
-    InitMaterializedSRF(fcinfo, 0);
+ResultSet result_set(FunctionCallInfo fcinfo, bits32 flags = 0) {
+    InitMaterializedSRF(fcinfo, flags);
     const auto *results = reinterpret_cast<ReturnSetInfo *>(fcinfo->resultinfo);
     return {results->setResult, results->setDesc};
 }
@@ -153,6 +154,18 @@ SQL_FUNCTION(prune) {
 
 SQL_FUNCTION(verify) {
     verify_history(arguments_of(fcinfo).target(), result_set(fcinfo));
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(as_text) {
+    return CStringGetTextDatum(portable_text(PG_GETARG_DATUM(0), get_fn_expr_argtype(fcinfo->flinfo, 0)));
+}
+
+SQL_FUNCTION(on_shard) {
+    require_current_catalog();
+    serve_shard(
+        PG_GETARG_OID(0), PG_GETARG_DATUM(1), PG_GETARG_DATUM(2), result_set(fcinfo, MAT_SRF_USE_EXPECTED_DESC),
+        [](const ShardTask &task) { strcmp(task.name, run_task) == 0 ? serve_run(task) : Repair::serve(task); });
     PG_RETURN_VOID();
 }
 

@@ -93,6 +93,29 @@ const char *checked_condition(const char *argument, const char *text, const char
     return condition;
 }
 
+const char *portable_condition(const char *condition, Oid table, std::span<const NullableDatum> params) {
+    Statement statement(psprintf("SELECT (%s\n)::boolean FROM %s", condition, qualified_name(table)));
+    const auto *prepared = static_cast<CachedPlanSource *>(linitial(statement.with_texts(params).prepare()));
+    auto *value = reinterpret_cast<Node *>(
+        linitial_node(TargetEntry, linitial_node(Query, prepared->query_list)->targetList)->expr);
+    const char *sql = checkExprHasSubLink(value)
+                          ? nullptr
+                          : deparse_expression(value, deparse_context_for(get_rel_name(table), table), false, false);
+    statement.check_only();
+    return sql;
+}
+
+Oid source_relation(const char *source) {
+    List *parts = name_parts(source);
+    return parts ? DatumGetObjectId(input_value(quoted_name(parts), REGCLASSOID, -1)) : InvalidOid;
+}
+
+Node *parse_default(const char *sql, const FormData_pg_attribute &column) {
+    Node *parsed = parse_expression(sql);
+    refuse_if(!parsed, "a default must be one expression", "Change the column's default.");
+    return cookDefault(make_parsestate(nullptr), parsed, column.atttypid, column.atttypmod, NameStr(column.attname), 0);
+}
+
 const char *source_query(const char *source) {
     List *parts = name_parts(source);
     return parts ? psprintf("SELECT * FROM %s", quoted_name(parts)) : source;

@@ -10,6 +10,12 @@ namespace mh {
 const char *checked_condition(const char *argument, const char *text, const char *from_item,
                               std::span<const NullableDatum> params);
 
+// The same condition on the columns of `table`, as SQL that names no table; null if it has a subquery.
+const char *portable_condition(const char *condition, Oid table, std::span<const NullableDatum> params);
+
+// InvalidOid if `source` is a query.
+Oid source_relation(const char *source);
+
 // A query for `source`, which is the name of a relation or a query already. Not checked.
 const char *source_query(const char *source);
 
@@ -22,6 +28,8 @@ void check_single_select(const RawStmt *statement);
 
 // Whether the expressions, which are on one table, read one of these columns or the whole row.
 bool reads_any(List *expressions, Columns columns);
+
+Node *parse_default(const char *sql, const FormData_pg_attribute &column);
 
 // $1, $2 ...
 Node *new_parameter(int number, Oid type, int32 modifier = -1, Oid collation = InvalidOid);

@@ -50,8 +50,9 @@ bool Converter::has_only_nulls(const Row &input) const {
 }
 
 bool Converter::is_skipped(const Step &step, const Row &input) const {
-    if (rule_.absent_position != no_column &&
-        VARDATA_ANY(DatumGetPointer(input.values[rule_.absent_position]))[step.position])
+    const bool has_marks = rule_.absent_position != no_column && !input.nulls[rule_.absent_position];
+    if (bytea *absent = has_marks ? DatumGetByteaPP(input.values[rule_.absent_position]) : nullptr;
+        absent && static_cast<size_t>(step.position) < VARSIZE_ANY_EXHDR(absent) && VARDATA_ANY(absent)[step.position])
         return true;
     return step.is_text && !input.nulls[step.position] &&
            datum_image_eq(input.values[step.position], input.values[rule_.skip_value_position], false, -1);

@@ -64,12 +64,17 @@ void require_companions(const Table &table) {
     }
 }
 
+void as_companion_owner(const Table &table, Work body) {
+    // Citus gives each role connections of its own, which do not see what the others have written.
+    as_role(table.distribution && compat::owns_table(table.oid) ? GetUserId() : table.owner, body);
+}
+
 bool has_pages(const Table &table, Companion companion) {
     const std::optional<Oid> oid = table.registration.companions[companion];
     if (!oid)
         return false;
     Relation relation = table_open(*oid, AccessShareLock);
-    const bool has = RelationGetNumberOfBlocks(relation) > 0;
+    const bool has = RelationGetNumberOfBlocks(relation) > 0 || distribution_of(*oid);
     table_close(relation, NoLock);
     return has;
 }

@@ -28,6 +28,6 @@ bool has_column_like(Oid companion, const FormData_pg_attribute &column);
 bool has_pages(const Table &table, Companion companion);
 
 // Callers need no privilege on a companion, so its fixed statements run as its owner.
-inline void as_companion_owner(const Table &table, Work body) { as_role(table.owner, body); }
+void as_companion_owner(const Table &table, Work body);
 
 }  // namespace mh

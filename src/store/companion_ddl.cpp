@@ -49,29 +49,31 @@ void warn_if_published(Oid companion, const char *what_happened) {
                 errhint("Subscribers need the same definition; pg_dump --schema-only --table prints it."));
 }
 
-// It depends on the extension, so DROP EXTENSION takes it along.
-void provide_trigger(Oid target) {
-    Relation relation = table_open(target, NoLock);
-    const std::span<const Trigger> triggers(relation->trigdesc ? relation->trigdesc->triggers : nullptr,
-                                            relation->trigdesc ? relation->trigdesc->numtriggers : 0);
-    const bool is_there =
-        std::ranges::any_of(triggers, [](const Trigger &trigger) { return strcmp(trigger.tgname, trigger_name) == 0; });
-    table_close(relation, NoLock);
-    if (is_there)
-        return;
-    auto *command = castNode(
-        CreateTrigStmt,
-        parse_command(psprintf("CREATE TRIGGER %s AFTER TRUNCATE ON t EXECUTE FUNCTION merge_history.follow_truncate()",
-                               trigger_name)));
-    const ObjectAddress extension = {ExtensionRelationId, get_extension_oid("merge_history", false), 0};
-    // The table is given by its OID, and nothing of any user's runs.
-    as_role(BOOTSTRAP_SUPERUSERID, [&] {
-        const ObjectAddress trigger =
-            CreateTriggerFiringOn(command, nullptr, target, InvalidOid, InvalidOid, InvalidOid, InvalidOid, InvalidOid,
-                                  nullptr, false, false, TRIGGER_FIRES_ALWAYS);
-        recordDependencyOn(&trigger, &extension, DEPENDENCY_AUTO_EXTENSION);
-    });
-    CommandCounterIncrement();
+// Citus gives each role connections of its own, so it must stay the caller wherever that will do.
+void as_owner_of(Oid table, Work body) {
+    as_role(distribution_of(table) && compat::owns_table(table) ? GetUserId() : owner_of(table), body);
+}
+
+// InvalidOid if it has none.
+Oid find_trigger(Oid target, bool &is_internal) {
+    Oid found = InvalidOid;
+    Relation relation = try_table_open(target, AccessShareLock);
+    for (int index = 0; relation && relation->trigdesc && index < relation->trigdesc->numtriggers; ++index) {
+        const Trigger &trigger = relation->trigdesc->triggers[index];
+        if (std::string_view(trigger.tgname).starts_with(trigger_name)) {
+            found = trigger.tgoid;
+            is_internal = trigger.tgisinternal;
+        }
+    }
+    if (relation)
+        table_close(relation, NoLock);
+    return found;
+}
+
+void drop_trigger(Oid trigger) {
+    const ObjectAddress address = {TriggerRelationId, trigger, 0};
+    if (OidIsValid(trigger))
+        performDeletion(&address, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
 }
 
 // With no policy, this hides all its rows from a role that a grant on the whole schema has reached.
@@ -137,7 +139,7 @@ void rename_skipped(const Registration &registration, const char *from, const ch
     if (!is_companion(events))
         return;
     const char *skipped = companion_column::skipped;
-    as_role(owner_of(*events), [&] {
+    as_owner_of(*events, [&] {
         Statement(psprintf("UPDATE %s SET %s = array_remove(array_replace(%s, $1, $2), NULL) WHERE $1 = ANY (%s)",
                            qualified_name(*events), skipped, skipped, skipped))
             .on(*events)
@@ -241,6 +243,31 @@ Array<Companion> usual_companions(const Table &table) {
     return table.layout.period.is_range() ? Array<Companion>{replaced_companion} : Array<Companion>();
 }
 
+// It depends on the extension, so DROP EXTENSION takes it along.
+void provide_truncate_trigger(const Registration &registration) {
+    // Citus distributes no table that has a trigger of any other kind.
+    const bool internal = has_citus();
+    bool is_internal = false;
+    const Oid found = find_trigger(registration.target, is_internal);
+    if (OidIsValid(found) ? is_internal == internal
+                          : std::ranges::none_of(registration.companions, &std::optional<Oid>::has_value))
+        return;
+    drop_trigger(found);
+    auto *command = castNode(
+        CreateTrigStmt,
+        parse_command(psprintf("CREATE TRIGGER %s AFTER TRUNCATE ON t EXECUTE FUNCTION merge_history.follow_truncate()",
+                               trigger_name)));
+    const ObjectAddress extension = {ExtensionRelationId, get_extension_oid("merge_history", false), 0};
+    // The table is given by its OID, and nothing of any user's runs.
+    as_role(BOOTSTRAP_SUPERUSERID, [&] {
+        const ObjectAddress trigger =
+            CreateTriggerFiringOn(command, nullptr, registration.target, InvalidOid, InvalidOid, InvalidOid, InvalidOid,
+                                  InvalidOid, nullptr, internal, false, TRIGGER_FIRES_ALWAYS);
+        recordDependencyOn(&trigger, &extension, DEPENDENCY_AUTO_EXTENSION);
+    });
+    CommandCounterIncrement();
+}
+
 void provide_companions(const Table &table, std::span<const Companion> wanted) {
     const auto is_there = [&](Companion companion) { return table.registration.companions[companion].has_value(); };
     if (!std::ranges::all_of(wanted, is_there)) {
@@ -255,8 +282,8 @@ void provide_companions(const Table &table, std::span<const Companion> wanted) {
         save_registration(registration);
         require_companions(registered_table(table.oid));
     }
+    provide_truncate_trigger(registered_table(table.oid).registration);
     for_each_companion(registered_table(table.oid).registration, [&](Oid companion, Companion) {
-        provide_trigger(table.oid);
         if (get_attnum(companion, companion_column::run) != InvalidAttrNumber)
             return;
         as_companion_owner(table, [&] {
@@ -292,7 +319,9 @@ void align_companions(const Registration &registration, Node *command) {
 void drop_companion_column(const Registration &registration, const char *name) {
     for_each_companion(registration, [&](Oid table, Companion) {
         const ObjectAddress column = {RelationRelationId, table, get_attnum(table, name)};
-        if (column.objectSubId > 0)
+        if (column.objectSubId > 0 && distribution_of(table))
+            as_owner_of(table, [&] { alter(table, psprintf("DROP %s CASCADE", quote_identifier(name))); });
+        else if (column.objectSubId > 0)
             performDeletion(&column, DROP_CASCADE, PERFORM_DELETION_INTERNAL);
     });
     CommandCounterIncrement();
@@ -303,7 +332,7 @@ bool companion_is_empty(std::optional<Oid> companion) {
     uint64 rows = 0;
     if (is_companion(companion))
         with_snapshot(GetLatestSnapshot(), [&] {
-            as_role(owner_of(*companion), [&] {
+            as_owner_of(*companion, [&] {
                 rows = Statement(psprintf("SELECT FROM %s LIMIT 1", qualified_name(*companion)))
                            .on(*companion)
                            .read([](const Row &) {});
@@ -317,26 +346,33 @@ void empty_companions(const Registration &registration) {
         // If it is open, the same TRUNCATE has named it too.
         Relation relation = table_open(table, AccessExclusiveLock);
         const bool is_open = relation->rd_refcnt > 1;
-        const Oid owner = relation->rd_rel->relowner;
         table_close(relation, NoLock);
         if (!is_open || !companion_is_empty(table))
-            as_role(owner, [&] { run_ddl({table}, [&] { return psprintf("TRUNCATE %s", qualified_name(table)); }); });
+            as_owner_of(table,
+                        [&] { run_ddl({table}, [&] { return psprintf("TRUNCATE %s", qualified_name(table)); }); });
     });
 }
 
+void drop_table_beside(Oid table) {
+    const ObjectAddress address = {RelationRelationId, table, 0};
+    // Citus drops the shards only of a table that SQL drops.
+    if (distribution_of(table))
+        as_owner_of(
+            table, [&] { run_ddl({table}, [&] { return psprintf("DROP TABLE %s CASCADE", qualified_name(table)); }); });
+    else
+        performDeletion(&address, DROP_CASCADE, PERFORM_DELETION_INTERNAL);
+}
+
 void drop_companion(std::optional<Oid> companion) {
-    if (!is_companion(companion))
-        return;
-    const ObjectAddress address = {RelationRelationId, *companion, 0};
-    performDeletion(&address, DROP_CASCADE, PERFORM_DELETION_INTERNAL);
+    if (is_companion(companion))
+        drop_table_beside(*companion);
 }
 
 void drop_companions(const Registration &registration) {
     for (const std::optional<Oid> companion : registration.companions)
         drop_companion(companion);
-    const ObjectAddress trigger = {TriggerRelationId, get_trigger_oid(registration.target, trigger_name, true), 0};
-    if (OidIsValid(trigger.objectId))
-        performDeletion(&trigger, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
+    bool is_internal = false;
+    drop_trigger(find_trigger(registration.target, is_internal));
 }
 
 }  // namespace mh

@@ -15,6 +15,8 @@ std::optional<Oid> find_unregistered_companion(const Table &table, Companion com
 // that empties them with the target. Needs no privilege, since a run may be the first to need one.
 void provide_companions(const Table &table, std::span<const Companion> wanted);
 
+void provide_truncate_trigger(const Registration &registration);
+
 // Gives them the target's present name, schema, owner, row security and columns. `command` is the ALTER TABLE that has
 // just run, if any: only that knows a column's old name, or how its values were converted.
 void align_companions(const Registration &registration, Node *command);
@@ -22,6 +24,7 @@ void drop_companion_column(const Registration &registration, const char *name);
 
 bool companion_is_empty(std::optional<Oid> companion);
 void empty_companions(const Registration &registration);
+void drop_table_beside(Oid table);
 void drop_companion(std::optional<Oid> companion);
 void drop_companions(const Registration &registration);
 

@@ -15,6 +15,8 @@ void Defaults::fill(const Row &row, int column) {
             Relation relation = table_open(table_.oid, NoLock);
             Node *value = build_column_default(relation, column + 1);
             table_close(relation, NoLock);
+            if (const int *lent = std::ranges::find(table_.lent_columns, column); lent != table_.lent_columns.end())
+                value = table_.lent_defaults[lent - table_.lent_columns.begin()];
             if (!value || (dry_run_ && contain_volatile_functions(value)))
                 return nullptr;
             return ExecInitExpr(expression_planner(reinterpret_cast<Expr *>(value)), nullptr);

@@ -15,7 +15,9 @@ struct Listing {
 };
 
 constexpr std::array<Listing, 3> listings = {{
-    {"citus", "pg_catalog", "pg_dist_partition", "logicalrelid OPERATOR(pg_catalog.=) $1", "a Citus table"},
+    {"citus", "pg_catalog", "pg_dist_partition",
+     "logicalrelid OPERATOR(pg_catalog.=) $1 AND partmethod OPERATOR(pg_catalog.<>) 'h'",
+     "a Citus table that is not hash-distributed"},
     {"timescaledb", "timescaledb_information", "hypertables",
      "hypertable_schema OPERATOR(pg_catalog.=) $2 AND hypertable_name OPERATOR(pg_catalog.=) $3",
      "a TimescaleDB hypertable"},

@@ -5,7 +5,8 @@
 
 namespace mh {
 
-// Fails for a Citus table, and for a TimescaleDB hypertable or chunk. The caller holds a lock on the table.
+// Fails for a Citus table that is not hash-distributed, and for a TimescaleDB hypertable or chunk. The caller holds a
+// lock on the table.
 void refuse_table_of_other_extension(Oid table);
 
 }  // namespace mh

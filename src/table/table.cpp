@@ -117,6 +117,14 @@ Table::Table(Relation relation, const Registration &registered, int misfit_sqlst
     surrogate_columns = columns_where(fresh_columns, is_stored);
     stored_columns = concatenated({position_columns, columns_where(data_columns, is_stored), layout.all_columns()});
     indexes = find_indexes(relation, *this);
+    distribution = distribution_of(oid);
+}
+
+void Table::lend_default(int column, Node *value) {
+    lent_columns.push(column);
+    lent_defaults.push(value);
+    fresh_columns = concatenated({fresh_columns, lent_columns});
+    surrogate_columns = concatenated({surrogate_columns, lent_columns});
 }
 
 void Table::require_history(const char *feature) const {

@@ -5,6 +5,7 @@
 #include "query/statement.h"
 #include "rows/content.h"
 #include "rows/order.h"
+#include "table/distribution.h"
 #include "table/layout.h"
 
 namespace mh {
@@ -39,6 +40,7 @@ struct Table {
     void require_history(const char *feature) const;
     void refuse_event_time(const char *feature) const;
     void require_all_rows(const char *feature) const;
+    void lend_default(int column, Node *value);
 
     Oid oid;
     Oid owner;
@@ -62,12 +64,19 @@ struct Table {
     Array<int> surrogate_columns;  // those of them that are not generated: facts may point at them
     Array<int> stored_columns;     // all that are not generated, starting with position_columns
     Indexes indexes;
+    std::optional<Distribution> distribution;
+    bool has_log = true;      // not on a worker
+    Array<int> lent_columns;  // fresh ones whose defaults the table itself lacks, as a shard does
+    Array<Node *> lent_defaults;
     PlanCache *plans;
 };
 
 // The caller holds a lock on the table. The result is good until the transaction ends.
 const Table *find_table(Oid table);
 const Table &registered_table(Oid table);
+
+// While `body` runs, the table is found as described, although it is not registered here.
+void with_stand_in(const Table &table, Work body);
 
 // Locks the table for reading first.
 const Table &table_for_reading(Oid table);

@@ -15,6 +15,7 @@ struct Entry {
 HTAB *entries = nullptr;
 Oid watched_registrations = InvalidOid;
 bool any_stale = false;
+const Table *stand_in = nullptr;
 
 template <typename Visit>
 void for_each_entry(const Visit &visit) {
@@ -63,7 +64,14 @@ const Table *describe(Oid table, MemoryContext &memory) {
 
 }  // namespace
 
+void with_stand_in(const Table &table, Work body) {
+    const Table *outer = std::exchange(stand_in, &table);
+    with_cleanup(body, [&] { stand_in = outer; });
+}
+
 const Table *find_table(Oid table) {
+    if (stand_in && stand_in->oid == table)
+        return stand_in;
     if (!entries)
         start_cache();
     if (std::exchange(any_stale, false))

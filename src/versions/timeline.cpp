@@ -75,6 +75,9 @@ Version &Timeline::open(const Row &row, bool is_complete, const Span &span, Run 
     }
     versions_.push(make<Version>(Version{table_.shape.copy_of(row), stamps}));
     versions_.back()->is_complete = is_complete;
+    for (const int column : table_.lent_columns)
+        if (!contains(terms_.provided, column))
+            terms_.defaults.fill(versions_.back()->row, column);
     return *versions_.back();
 }
 

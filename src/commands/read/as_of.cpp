@@ -20,6 +20,10 @@ Expansion expand(Node *version, Node *point) {
     table.require_history(function);
     if (by_run) {
         table.refuse_event_time(function);
+        if (!table.has_log)
+            ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                    errmsg("as_of_run cannot be answered on a worker, which lacks the log of runs"),
+                    errhint("Use merge_history.known_at_run()."));
         table.layout.require(function, {run_stamp, closed_run_stamp});
     } else {
         table.layout.require(function, {valid_from_stamp, valid_to_stamp});

@@ -1,5 +1,7 @@
 #include "commands/read/version_type.h"
 
+#include "commands/citus/marker.h"
+
 namespace mh {
 namespace {
 
@@ -42,6 +44,14 @@ const Table *table_or_ancestor(Oid relation) {
         if (const Table *table = find_table(list_nth_oid(lineage, position)))
             return table;
     }
+    // Citus sends some queries to a shard as they were written.
+    for (int position = 0; has_citus() && position < list_length(lineage); ++position)
+        if (has_marker(list_nth_oid(lineage, position))) {
+            Table &shard = describe(in_context(
+                TopTransactionContext, [&] { return registration_by_marker(list_nth_oid(lineage, position)); }));
+            shard.has_log = false;
+            return &shard;
+        }
     return nullptr;
 }
 

@@ -70,21 +70,20 @@ void check_allows_versions(Relation relation, Relation index, const Table &table
 }
 
 void drop_obsolete_indexes(const Table &table) {
-    ObjectAddresses *obsolete = new_object_addresses();
+    Array<Oid> obsolete;
     Relation relation = table_open(table.oid, NoLock);
-    bool any = false;
     for_each_index(relation, [&](Relation index) {
-        const ObjectAddress address = {RelationRelationId, RelationGetRelid(index), 0};
-        if (address.objectId == table.indexes.current || address.objectId == table.indexes.versions || !is_ours(index))
-            return;
-        add_exact_object_address(&address, obsolete);
-        any = true;
+        if (const Oid oid = RelationGetRelid(index);
+            oid != table.indexes.current && oid != table.indexes.versions && is_ours(index))
+            obsolete.push(oid);
     });
     table_close(relation, NoLock);
-    if (any)
-        members_of(table.oid, AccessExclusiveLock);
-    performMultipleDeletions(obsolete, DROP_RESTRICT, 0);
-    CommandCounterIncrement();
+    for (const Oid index : obsolete) {
+        // Any weaker lock would let the index be renamed.
+        LockRelationOid(table.oid, AccessExclusiveLock);
+        LockRelationOid(index, AccessExclusiveLock);
+        run_ddl({table.oid}, [&] { return psprintf("DROP INDEX %s", qualified_name(index)); });
+    }
 }
 
 void create_index(const Table &table, const char *label, Columns columns, bool unique, const char *predicate) {

@@ -1,5 +1,7 @@
 #include "commands/register/register.h"
 
+#include "commands/citus/marker.h"
+#include "commands/citus/provision.h"
 #include "commands/register/ddl_events.h"
 #include "commands/register/default_layout.h"
 #include "commands/register/indexing.h"
@@ -67,6 +69,7 @@ void carry_over(const std::optional<Registration> &previous, Registration &regis
         return;
     }
     registration.id = previous->id;
+    registration.inbox = previous->inbox;
     registration.added_columns = previous->added_columns;
     registration.found_run = previous->found_run;
     registration.sealed_run = previous->sealed_run;
@@ -149,6 +152,7 @@ void register_in_turn(Oid target, Call &call) {
         complete_settings(Shape(relation->rd_att), registration);
         return make<Table>(relation, registration, ERRCODE_INVALID_PARAMETER_VALUE);
     });
+    require_key_with_distribution_column(table);
     if (table.keeps_history())
         check_unique_indexes(table);
     survey_rows(table, previous, registration);
@@ -157,6 +161,11 @@ void register_in_turn(Oid target, Call &call) {
     save_registration(registration);
     require_companions(registered_table(target));
     provide_companions(registered_table(target), usual_companions(table));
+    // It may be distributed later. A partitioned table waits until then: its marker would be asked of each new
+    // partition.
+    if (has_marker(target) || (has_citus() && !table.partitioned))
+        write_marker(registration);
+    provide_for_citus(target);
     survey_companions(registered_table(target));
 
     for (const Oid member : members_of(target, AccessShareLock))
@@ -183,6 +192,7 @@ void unregister_table(Oid target) {
                     errmsg("table \"%s\" is not registered", get_rel_name(target)),
                     errhint("The view merge_history.tables lists what merge_history.register() was called for."));
         forget_table(target);
+        drop_marker(target);
     });
 }
 

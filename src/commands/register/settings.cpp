@@ -1,5 +1,6 @@
 #include "commands/register/settings.h"
 
+#include "catalog/references.h"
 #include "table/indexes.h"
 
 namespace mh {
@@ -187,6 +188,35 @@ void check_nothing_is_dropped(Relation relation, Call &call, const Registration 
                 errdetail("If that is meant, add replace => true."),
                 errhint("To keep %s: SELECT merge_history.register(%s);", dropped.size() == 1 ? "it" : "them",
                         join(arguments, ", ")));
+}
+
+void check_settings(const Shape &shape, Registration &registration) {
+    refuse_if(registration.key.empty() || !registration.time_zone, "the settings of a table are incomplete",
+              "Register it again.");
+    const char *zone = std::exchange(registration.time_zone, nullptr);
+    check_combination(shape, registration);
+    registration.time_zone = zone;
+    check_key_length(registration);
+    complete_settings(shape, registration);
+}
+
+void renumber_settings(Registration &registration, Columns numbers) {
+    const size_t key_width = registration.key.size();
+    bool is_complete = true;
+    for_each_setting(
+        [&]<typename T>(const Setting &, T &value) {
+            if constexpr (std::is_same_v<T, Array<int>>) {
+                value = renumbered(value, numbers);
+            } else if constexpr (std::is_same_v<T, int>) {
+                const Array<int> found = renumbered({&value, 1}, numbers);
+                is_complete &= value == no_column || !found.empty();
+                value = found.empty() ? no_column : found[0];
+            }
+        },
+        registration);
+    if (!is_complete || registration.key.size() != key_width)
+        Misfit{ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE, get_rel_name(registration.target)}.raise(
+            "a registered column was dropped", "");
 }
 
 void complete_settings(const Shape &shape, Registration &registration) {

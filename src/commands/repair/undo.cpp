@@ -1,6 +1,5 @@
 #include "commands/repair/undo.h"
 
-#include "commands/repair/repair.h"
 #include "rows/key_groups.h"
 #include "store/finder.h"
 #include "versions/rewinding.h"
@@ -16,7 +15,6 @@ namespace {
 
 // Returns whether there is anything to undo.
 bool check_first_run(const Table &table, int64 first_run) {
-    table.layout.require("undo", {run_stamp, closed_run_stamp});
     require_privileges(table.oid, ACL_UPDATE);
     const std::optional<LoggedRun> first = find_run(table.registration, first_run);
     if (!first)
@@ -136,27 +134,30 @@ private:
 }  // namespace
 
 int64 undo_runs(Oid target, int64 first_run, bool keep_overwritten) {
-    return Repair::run(target, "undo", [&](Repair &repair) -> int64 {
+    RepairTask task = {RepairTask::undo};
+    Repair::run(target, task, [&](Repair &repair) {
         const Table &table = repair.table;
         if (!check_first_run(table, first_run))
-            return 0;
-        Array<int64> runs;
+            return false;
         mark_undone(table.registration, first_run, [&](const LoggedRun &run) {
-            runs.push(run.id);
+            task.runs.push(run.id);
             if (run.overwrote && !keep_overwritten)
                 ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
                         errmsg("run " INT64_FORMAT " of table \"%s\" overwrote values, which cannot be restored",
                                run.id, table.name),
                         errhint("Use keep_overwritten => true to take back all else."));
         });
-        Undo(repair, runs).take_back();
-        repair.changes.write();
-        forget_runs_after(table, first_run - 1);
-
         if (repair.registration.rewritten_run >= first_run)
             repair.registration.rewritten_run = 0;
-        return static_cast<int64>(runs.size());
+        return true;
     });
+    return std::ssize(task.runs);
+}
+
+void take_back(Repair &repair, std::span<const int64> runs) {
+    Undo(repair, runs).take_back();
+    repair.changes.write();
+    forget_runs_after(repair.table, runs.front() - 1);
 }
 
 }  // namespace mh

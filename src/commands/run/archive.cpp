@@ -14,6 +14,11 @@ Snapshots::Snapshots(const Job &job) : table_(job.table), type_(session_timezone
     const int position = job.source.snapshot_position();
     if (position != no_column && TimeType(job.source[position], nullptr).is_time())
         type_ = TimeType(job.source[position], session_timezone);
+    if (const Share *share = job.arguments.share) {
+        for (const Datum value : share->snapshots)
+            number_of(value);
+        is_complete_ = true;
+    }
 }
 
 uint32 Snapshots::number_of(Datum value) {
@@ -22,6 +27,8 @@ uint32 Snapshots::number_of(Datum value) {
         return last_.number;
     const auto place = std::ranges::lower_bound(by_time_, time, {}, &Known::time) - by_time_.begin();
     if (place == std::ssize(by_time_) || by_time_[place].time != time) {
+        if (is_complete_)
+            raise_concurrent_change(table_, "Its source got another snapshot while it was read.");
         if (count() == most_snapshots)
             ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                     errmsg("source has more than %zu snapshots", most_snapshots),

@@ -32,6 +32,7 @@ private:
     Array<Known> by_time_;
     Known last_ = {0, 0};
     Array<uint32> ranks_;
+    bool is_complete_ = false;
 };
 
 class DistinctRows {

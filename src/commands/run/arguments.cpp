@@ -48,11 +48,10 @@ RunArguments::RunArguments(Call call, bool has_summary) {
     missing = choose<Missing>(call, "missing", {"expire", "keep", "delete"});
     scope = call.string();
     max_missing = call.real();
-    duplicates = choose<Duplicates>(call, "duplicates", {"error", "last"}).value_or(Duplicates::error);
+    duplicates = choose<Duplicates>(call, "duplicates", {"error", "last"}).value_or(duplicates);
     delete_when = call.string();
     skip_nulls = call.boolean(false);
-    extra_columns =
-        choose<ExtraColumns>(call, "extra_columns", {"error", "ignore", "add"}).value_or(ExtraColumns::error);
+    extra_columns = choose<ExtraColumns>(call, "extra_columns", {"error", "ignore", "add"}).value_or(extra_columns);
     effective_at = call.integer();
     run_id = call.integer();
     params = call.texts();
@@ -60,7 +59,7 @@ RunArguments::RunArguments(Call call, bool has_summary) {
     if (has_summary)
         call.optional();
     rows = call.json();
-    keys = choose<Keys>(call, "keys", {"all", "new", "known"}).value_or(Keys::all);
+    keys = choose<Keys>(call, "keys", {"all", "new", "known"}).value_or(keys);
     skip_value = call.string();
     absent_columns = choose<AbsentColumns>(call, "absent_columns", {"keep", "null"});
     label = call.string();

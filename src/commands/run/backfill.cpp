@@ -184,11 +184,11 @@ public:
             RowBlock block;
             const Scratch scratch;
             progress.enter(Phase::reading);
-            for (bool more = true; more;) {
+            const auto is_of_this_run = [&] { return next && next->tag >> place_bits == rank; };
+            while (is_of_this_run()) {
                 block.add(*next);
                 next = rows_.next();
-                more = next && next->tag >> place_bits == rank;
-                if (more && block.size() < Packer::block_bytes)
+                if (is_of_this_run() && block.size() < Packer::block_bytes)
                     continue;
                 scratch.use([&] { handle(block.rows()); });
                 block.clear();

@@ -90,6 +90,7 @@ void load_events(Job &job, Target &target, ChangeSet &changes, Run &run, Feed fe
         for (const PackedRow &row : rows)
             events.add(row);
     });
+    run.rows_read = events.count();
 
     target.progress.enter(Phase::matching);
     Batch batch(job, target, changes, run);

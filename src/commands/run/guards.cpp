@@ -6,7 +6,7 @@ void check_missing_rows(const Job &job, const Run &run) {
     constexpr int64 few_rows = 10;
     const std::optional<double> limit = job.arguments.max_missing;
     const bool empty_source = run.rows_read == 0;
-    if (run.rows_missing == 0)
+    if (run.rows_missing == 0 || job.arguments.share)
         return;
     const double fraction = static_cast<double>(run.rows_missing) / static_cast<double>(run.rows_in_scope);
     if (limit ? fraction <= *limit : !empty_source && (fraction < 0.5 || run.rows_missing <= few_rows))
@@ -24,7 +24,7 @@ void check_missing_rows(const Job &job, const Run &run) {
 void check_absent_columns(const Job &job, const Run &run) {
     const Table &table = job.table;
     const Array<int> absent = without(job.plan.absent, table.fresh_columns);
-    if (!job.arguments.finds_missing() || job.arguments.absent_columns || absent.empty() ||
+    if (job.arguments.share || !job.arguments.finds_missing() || job.arguments.absent_columns || absent.empty() ||
         !job.source.knows_its_columns())
         return;
     Array<int> lost;

@@ -26,14 +26,16 @@ Job::Job(const Table &described, const RunArguments &given, Source &opened, cons
     terms.has_sequences = table.kind == Kind::events;
 }
 
-void Job::read_source(Target &target, BlockHandler handle) {
+bool Job::needs_source_order() const {
     const bool updates_in_place = !table.keeps_history() || !table.registration.overwrite.empty();
-    const bool needs_order = arguments.duplicates == Duplicates::last ||
-                             (updates_in_place && std::ranges::any_of(table.indexes.colliding_columns, [&](int column) {
-                                  return contains(plan.provided, column);
-                              }));
+    return arguments.duplicates == Duplicates::last ||
+           (updates_in_place && std::ranges::any_of(table.indexes.colliding_columns,
+                                                    [&](int column) { return contains(plan.provided, column); }));
+}
+
+void Job::read_source(Target &target, BlockHandler handle) {
     // Workers deliver rows in no order, and meanwhile the scope and the policies would run in parallel mode.
-    const bool in_parallel = !needs_order && !arguments.scope && !target.relation->rd_rel->relrowsecurity;
+    const bool in_parallel = !needs_source_order() && !arguments.scope && !target.relation->rd_rel->relrowsecurity;
     Progress &progress = target.progress;
     progress.enter(Phase::reading);
     uint64 place = 0;
@@ -53,7 +55,8 @@ void Job::change(Target &target, FunctionRef<void(ChangeSet &)> decide) const {
     const auto tell = [&](int64 run, Action action, const Row *old_row, const Row *new_row, bool new_row_is_stored) {
         report->add_unfinished(run, action, old_row, new_row, new_row_is_stored, terms.provided);
     };
-    ChangeSet changes(target, {stored_codec, terms.provided, terms.carried, report ? Reporter(tell) : Reporter(),
+    const Array<int> inserted = concatenated({terms.provided, table.lent_columns});
+    ChangeSet changes(target, {stored_codec, inserted, terms.carried, report ? Reporter(tell) : Reporter(),
                                arguments.dry_run, terms.has_sequences});
     decide(changes);
     changes.write();

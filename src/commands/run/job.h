@@ -14,6 +14,7 @@ struct Job {
     // Hands on the source's rows. Each is tagged with its place in the source, or in an archive with its snapshot's
     // time.
     void read_source(Target &target, BlockHandler handle);
+    bool needs_source_order() const;
     // Runs `decide`, which adds edits, and writes them.
     void change(Target &target, FunctionRef<void(ChangeSet &)> decide) const;
     const RowCodec &source_codec() const { return packer.codec(); }

@@ -1,6 +1,8 @@
 #include "commands/run/run.h"
 
 #include "base/settings.h"
+#include "commands/citus/distributed_run.h"
+#include "commands/citus/provision.h"
 #include "commands/run/backfill.h"
 #include "query/fragments.h"
 #include "store/companion_ddl.h"
@@ -34,6 +36,7 @@ void prepare_table(const Table &table, const RunArguments &arguments, const Sour
         registration.added_columns.append(added);
         save_registration(registration);
     }
+    provide_for_citus(table.oid);
     if (arguments.dry_run)
         return;
     Array<Companion> wanted = usual_companions(table);
@@ -57,14 +60,18 @@ void run_in_turn(RunArguments arguments, Progress &progress, TimestampTz started
     Source &source = open_source(arguments, table);
     arguments.check_delete_when();
     ColumnPlan plan(table, source, arguments);
-    prepare_table(table, arguments, source, plan);
+    if (!arguments.share)
+        prepare_table(table, arguments, source, plan);
     const auto make_job = [&](Target &target) -> Job & {
         if (&target.table != &table)
             plan = ColumnPlan(target.table, source, arguments);
         require_indexes(target.table);
         return *make<Job>(target.table, arguments, source, plan, results);
     };
-    if (arguments.snapshot_column)
+    if (table.distribution)
+        Target::open(oid, !arguments.dry_run, progress,
+                     [&](Target &target) { run_on_shards(make_job(target), target, started_at, results, totals); });
+    else if (arguments.snapshot_column)
         backfill(oid, !arguments.dry_run, progress, started_at, make_job, totals);
     else
         Target::open(oid, !arguments.dry_run, progress, [&](Target &target) {
@@ -102,6 +109,15 @@ Totals run_merge(RunArguments arguments, const ResultSet *results) {
         });
     });
     return totals;
+}
+
+void run_share(const RunArguments &arguments, const ResultSet *results) {
+    require_privileges(arguments.target, ACL_SELECT | ACL_INSERT | ACL_UPDATE);
+    if (!arguments.dry_run)
+        PreventCommandIfReadOnly("merge_history.on_shard()");
+    Totals totals;
+    with_own_memory(
+        [&] { Progress::track([&](Progress &progress) { run_in_turn(arguments, progress, 0, results, totals); }); });
 }
 
 Datum summarize(const Totals &totals) {

@@ -8,6 +8,9 @@ namespace mh {
 // Adds a row for each change to `results`, if given.
 Totals run_merge(RunArguments arguments, const ResultSet *results);
 
+// The same on a shard, whose coordinator has the turn.
+void run_share(const RunArguments &arguments, const ResultSet *results);
+
 // What load() returns.
 Datum summarize(const Totals &totals);
 

@@ -88,6 +88,11 @@ Run begin_run(const Job &job, LogEnd &log, std::optional<int64> id, std::optiona
               TimestampTz started_at) {
     const Table &table = job.table;
     const RunArguments &arguments = job.arguments;
+    if (Share *share = arguments.share) {
+        refuse_if(share->begun == share->runs.size(), "a shard was given too few runs",
+                  "Install the same release on all nodes.");
+        return share->runs[share->begun++];
+    }
     Run run;
     LoggedRun &logged = run.logged;
     logged.id = log.last_run = choose_id(table, log, id);
@@ -107,7 +112,9 @@ Run begin_run(const Job &job, LogEnd &log, std::optional<int64> id, std::optiona
 }
 
 void end_run(const Job &job, Target &target, Run &run) {
-    if (job.arguments.dry_run)
+    if (Share *share = job.arguments.share)
+        share->runs[share->done++] = run;
+    if (job.arguments.dry_run || job.arguments.share)
         return;
     LoggedRun logged = run.logged;
     if (job.table.layout.traces_runs())

@@ -23,7 +23,9 @@ const char *Source::sql_of(const RunArguments &arguments) const {
 Source::Source(const RunArguments &arguments, const Table &table)
     : json_(arguments.rows ? make<JsonRows>(table, arguments.rows, arguments.skip_value) : nullptr),
       delete_when_(knows_its_columns() ? arguments.delete_when : nullptr),
-      statement_(sql_of(arguments)) {
+      sql_(sql_of(arguments)),
+      params_(arguments.params),
+      statement_(sql_) {
     if (json_)
         statement_.reading(json_->input());
     List *statements = statement_.with_texts(arguments.params).prepare();
@@ -45,12 +47,24 @@ Source::Source(const RunArguments &arguments, const Table &table)
         for (int position = 0; position < list_length(columns); ++position)
             read_by_delete_when_.push(list_nth_node(Var, columns, position)->varattno - 1);
     }
-    if (json_)
-        rule_.absent_position = --rule_.source_width;
-    else if (arguments.skip_value)
+    if (!json_ && arguments.skip_value)
         rule_.skip_value_position = --rule_.source_width;
+    if (json_ || (arguments.share && arguments.share->marks_absent_fields && width() > 0 &&
+                  (*this)[width() - 1].atttypid == BYTEAOID))
+        rule_.absent_position = --rule_.source_width;
     if (arguments.snapshot_column && knows_its_columns())
         find_snapshot_column(arguments.snapshot_column);
+}
+
+Statement Source::select_from(const char *select, const char *condition) const {
+    Array<const char *> names;
+    while (std::ssize(names) < descriptor_->natts)
+        names.push(psprintf("c%zu", names.size()));
+    Statement statement(
+        psprintf("%s FROM %s (%s) WHERE %s", select, source_as_from_item(sql_), join(names, ", "), condition));
+    if (json_)
+        statement.reading(json_->input());
+    return statement.with_texts(params_);
 }
 
 void Source::find_snapshot_column(const char *wanted) {

@@ -17,6 +17,7 @@ public:
     const char *name(int position) const { return NameStr((*this)[position].attname); }
     bool is_read_by_delete_when(int position) const { return contains(read_by_delete_when_, position); }
     int snapshot_position() const { return rule_.snapshot_position; }
+    int delete_position() const { return rule_.marks.of[static_cast<size_t>(Mark::is_delete)]; }
     // An empty array of rows cannot tell what columns it would have had.
     bool knows_its_columns() const { return !json_ || !json_->empty(); }
 
@@ -32,12 +33,18 @@ public:
         return shared;
     }
 
+    // In place of read(). After that, it can be read as part of another statement, with the columns c0, c1, ...
+    void leave_unread() { statement_.check_only(); }
+    Statement select_from(const char *select, const char *condition) const;
+
 private:
     const char *sql_of(const RunArguments &arguments) const;
     void find_snapshot_column(const char *wanted);
 
     const JsonRows *json_;
     const char *delete_when_;
+    const char *sql_;
+    std::span<const NullableDatum> params_;
     Statement statement_;
     TupleDesc descriptor_;
     PackingRule rule_;
