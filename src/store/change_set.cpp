@@ -86,6 +86,8 @@ void ChangeSet::apply(const Edit &edit) {
         case Edit::set_end:
             return ends_.add(edit.row, handle);
         case Edit::rewrite:
+            if (table_.keeps_history())
+                foreign_keys().add_rewritten(edit.handle, *edit.stored, edit.row);
             for (const int column : edit.changed)
                 rewritten_.add(column);
             return edit.turn == 0 ? rewrites_.add(edit.row, handle, {}, trailer_of(edit))

@@ -27,7 +27,13 @@ void ForeignKeys::add_key(HeapTuple constraint) {
                                nullptr, nullptr);
 
     const Shape &shape = target_.table.shape;
-    ForeignKey key = {pstrdup(NameStr(form->conname)), form->conrelid, form->confrelid, {}, nullptr, nullptr};
+    ForeignKey key = {pstrdup(NameStr(form->conname)),
+                      form->conrelid,
+                      form->confrelid,
+                      form->confupdtype == FKCONSTR_ACTION_CASCADE,
+                      {},
+                      nullptr,
+                      nullptr};
     StringInfo sql = makeStringInfo();
     for (int part = 0; part < count; ++part) {
         const int column = shape.find_exactly(get_attname(key.referenced, ours[part], false));
@@ -44,18 +50,30 @@ void ForeignKeys::add_key(HeapTuple constraint) {
     keys_.push(key);
 }
 
-void ForeignKeys::add_doomed(Handle handle, const Row &version) {
-    if (!any())
+void ForeignKeys::add(const ForeignKey &key, Handle handle, const Row &version) {
+    if (!belongs_to(target_.partition_of(handle), key.referenced))
         return;
     if (locks_)
         target_.lock(handle);
     generated_->compute(version);
-    for (const ForeignKey &key : keys_) {
-        if (!belongs_to(target_.partition_of(handle), key.referenced))
-            continue;
-        key.doomed->row.gather(key.columns, version);
-        key.doomed->add();
-    }
+    key.doomed->row.gather(key.columns, version);
+    key.doomed->add();
+}
+
+void ForeignKeys::add_doomed(Handle handle, const Row &version) {
+    for (const ForeignKey &key : keys_)
+        add(key, handle, version);
+}
+
+// The backend would be content as soon as another version has taken over its number or its start.
+void ForeignKeys::add_rewritten(Handle handle, const Row &version, const Row &rewritten) {
+    const Table &table = target_.table;
+    const auto moves = [&](int column) {
+        return contains(table.layout.all_columns(), column) && !table.content.same(column, version, rewritten);
+    };
+    for (const ForeignKey &key : keys_)
+        if (!key.follows_updates && std::ranges::any_of(key.columns, moves))
+            add(key, handle, version);
 }
 
 // Like the backend's own check: as the referencing table's owner, and seeing all that is committed.
@@ -66,7 +84,8 @@ void ForeignKeys::check() {
         const auto refuse = [&](const Row &result) {
             version.scatter(key.columns, result, 0);
             ereport(ERROR, errcode(ERRCODE_FOREIGN_KEY_VIOLATION),
-                    errmsg("cannot delete a version of table \"%s\" that foreign key \"%s\" of table \"%s\" references",
+                    errmsg("cannot delete or move a version of table \"%s\" that foreign key \"%s\" of table \"%s\" "
+                           "references",
                            target_.table.name, key.name, get_rel_name(key.referencing)),
                     errdetail("The version has %s.", shape.show(key.columns, version)),
                     errhint("Delete the rows that reference it, or point them at another version, first."));

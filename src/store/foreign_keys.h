@@ -1,4 +1,5 @@
-// Refuses to delete a version that a foreign key references: ON DELETE CASCADE or SET NULL would quietly damage facts.
+// Refuses to delete or move a version that a foreign key references: ON DELETE CASCADE or SET NULL would quietly damage
+// facts.
 #pragma once
 
 #include "store/target.h"
@@ -13,6 +14,7 @@ public:
     bool any() const { return !keys_.empty(); }
     // With `locks`, locks the version, so that no new reference to it can appear.
     void add_doomed(Handle handle, const Row &version);
+    void add_rewritten(Handle handle, const Row &version, const Row &rewritten);
     void check();
 
 private:
@@ -20,11 +22,13 @@ private:
         const char *name;
         Oid referencing;
         Oid referenced;
+        bool follows_updates;
         Array<int> columns;
         const char *join_sql;
         InputRows *doomed;
     };
 
+    void add(const ForeignKey &key, Handle handle, const Row &version);
     void add_key(HeapTuple constraint);
 
     Target &target_;

@@ -34,6 +34,7 @@ struct Edit {
     uint64 turn = 0;
 
     Outcome outcome = {};
+    const Row *stored = nullptr;    // of a rewrite
     const Row *replaced = nullptr;  // the outcome's old row
 };
 

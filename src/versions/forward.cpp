@@ -11,6 +11,11 @@ bool Forward::needs_last_version(const Table &table, Moment now) {
             registration.dated_by != no_column || now < registration.found_end);
 }
 
+bool Forward::may_precede_a_correction(const Table &table, Moment now) {
+    return table.registration.rewritten_run > 0 && now < table.registration.found_end &&
+           table.layout.period.has_start() && table.layout.period.has_end();
+}
+
 Version *Forward::live_version() const {
     Version *last = timeline_.last();
     return last && last->stamps.is_live() ? last : nullptr;
@@ -131,6 +136,8 @@ Action Forward::change(const Claim &claim, Version &current, bool follows_delete
     if (age == 0)
         if (const Array<int> added = terms_.to_fill_in(changed, current.row); !added.empty())
             return overwrite(claim, current, row, added);
+    if (may_precede_a_correction(table_, run_.period.start))
+        not_before(run_.period.start, current.stamps.span.start, current, "start of the current");
     if (!terms_.any_tracked(changed))
         return run_.count(Action::unchanged);
     if (age <= 0)

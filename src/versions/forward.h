@@ -15,6 +15,9 @@ public:
     // Whether a key without a current version needs its last one, in a run at this time.
     static bool needs_last_version(const Table &table, Moment now);
 
+    // Whether a correction can have reached beyond this time, so that a row can equal a version that is yet to start.
+    static bool may_precede_a_correction(const Table &table, Moment now);
+
     // Of the key's source rows, in their order, the last one wins. Returns what it was counted as.
     Action apply(std::span<const Claim> claims);
     void expire_missing();

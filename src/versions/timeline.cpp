@@ -269,6 +269,7 @@ void Timeline::emit(Version &version) {
         last_inserted_ = &version;
     } else if (is_rewrite || !version.changed.empty() || version.turn > 0) {
         edit.kind = Edit::rewrite;
+        edit.stored = &version.stored;
         if (is_rewrite || has_new_end(version))
             version.changed.append(is_rewrite ? layout.all_columns() : layout.end_columns());
         edit.changed = version.changed;

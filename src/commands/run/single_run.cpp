@@ -19,11 +19,11 @@ Comparison comparison_for(const Job &job, const Run &run) {
         job.packer.packing(),      job.source_codec(), job.stored_codec, layout.live_sql(layout.current_sql()),
         arguments.finds_missing(), arguments.scope,    is_placeholder,   is_placeholder,
         arguments.params};
-    if (arguments.restate) {
+    if (arguments.restate)
         comparison.among = layout.live_sql(layout.period.overlaps_sql(run.period));
+    if (arguments.restate || Forward::may_precede_a_correction(job.table, run.period.start))
         comparison.must_compare =
             psprintf("NOT (%s) OR %s", layout.period.covers_sql(run.period), is_placeholder ? is_placeholder : "false");
-    }
     return comparison;
 }
 
