@@ -38,7 +38,8 @@
 
   {% set by_time, tombstones = model.config.strategy == 'timestamp', snapshot.hard_deletes == 'new_record' %}
   {# A tombstone's dbt_updated_at is the time of the delete, so as the order it would make the key's return stale. #}
-  {% set time = merge_history.time_column(updated_at, snapshot) if by_time and tombstones else snapshot.dbt_updated_at %}
+  {% set time = merge_history.time_column(updated_at, snapshot) if by_time and tombstones
+                else snapshot.dbt_updated_at %}
   {% set source -%}
 select *{% if updated_at %}, {{ updated_at }} as {{ snapshot.dbt_updated_at }}{% endif %}
 {%- for name, expression in snapshot.derived.items() %}, {{ expression }} as {{ name }}{% endfor %} from (

@@ -1,6 +1,7 @@
 {#
   The columns that stand for an expression in unique_key. If it only strings columns and constants together, such as
-  id || '-' || region, they are those columns: then its shape, with "c" for a column and "k" for a constant, folds to "c".
+  id || '-' || region, they are those columns. Its shape, with "c" for a column and "k" for a constant, then folds
+  to "c".
 #}
 {% macro key_columns(expression, snapshot) %}
   {% set keywords = ['as', 'cast', 'coalesce', 'concat', 'concat_ws', 'md5', 'text', 'varchar'] %}
@@ -50,7 +51,7 @@
   {% set body %}
     #variable_conflict use_column
     begin
-      new.{{ name }} := (select {{ expression }} from (select new.*) as snapshot_query);
+      new.{{ name }} := coalesce(new.{{ name }}, (select {{ expression }} from (select new.*) as snapshot_query));
       return new;
     end
   {% endset %}
@@ -58,7 +59,7 @@
     update {{ table }} set {{ name }} = {{ expression }};
     create or replace function {{ function }}() returns trigger language plpgsql as {{ merge_history.literal(body) }};
     create or replace trigger {{ name }} before insert on {{ table }}
-      for each row when (new.{{ name }} is null) execute function {{ function }}()
+      for each row execute function {{ function }}()
   {% endset %}
   {% do merge_history.run_sql(statements) %}
 {% endmacro %}

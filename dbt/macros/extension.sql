@@ -2,9 +2,9 @@
 {% macro register(table, snapshot, found) %}
   {% set statement %}
     select merge_history.register(given.target, replace => true,
-      key => given.key, valid_from_column => dbt_valid_from, valid_to_column => dbt_valid_to, open_end => given.open_end,
-      order_column => given.order_column, dated_by => given.dated_by, tombstone_column => given.tombstone_column,
-      regenerate => lists.regenerate, untracked => lists.untracked,
+      key => given.key, valid_from_column => dbt_valid_from, valid_to_column => dbt_valid_to,
+      open_end => given.open_end, order_column => given.order_column, dated_by => given.dated_by,
+      tombstone_column => given.tombstone_column, regenerate => lists.regenerate, untracked => lists.untracked,
       run_column => coalesce(stored.run_column, given.run_column),
       closed_run_column => coalesce(stored.closed_run_column, given.closed_run_column),
       time_zone => stored.time_zone, version_column => stored.version_column, current_column => stored.current_column,
@@ -18,8 +18,9 @@
       dbt_valid_from text, dbt_valid_to text, dbt_updated_at text)
     left join merge_history.tables stored using (target)
     cross join lateral (
-      {# Of the data that is not compared, what the source lacks takes its default, as dbt leaves it out of its INSERT. #}
-      select array_agg(name order by attnum) filter (where name = dbt_updated_at or atthasdef and not supplied) as regenerate,
+      {# Of the data that is not compared, what the source lacks takes its default, as in dbt's INSERT. #}
+      select array_agg(name order by attnum) filter (where name = dbt_updated_at or atthasdef and not supplied)
+               as regenerate,
              array_agg(name order by attnum) filter (where supplied or not atthasdef) as untracked
       from pg_attribute, cast(attname as text) as name, coalesce(name = any (source)) as supplied
       where attrelid = given.target and attnum > 0 and not attisdropped and attgenerated = '' and attidentity = ''
@@ -42,10 +43,11 @@
 {# Makes the run, and gives dbt its counts. With `renews_all`, every key of the source gets a version. #}
 {% macro load(table, snapshot, options, renews_all) %}
   {% set target = merge_history.literal(table.render()) %}
-  {% set source = 'select *, md5(gen_random_uuid()::text) as ' ~ snapshot.dbt_scd_id ~ ' from (' ~ snapshot.source ~ ') as renewed'
-                  if renews_all else snapshot.source %}
+  {% set source = 'select *, md5(gen_random_uuid()::text) as ' ~ snapshot.dbt_scd_id
+                  ~ ' from (' ~ snapshot.source ~ ') as renewed' if renews_all else snapshot.source %}
   {# --empty and --sample cut the source short; what they leave out is not gone. #}
-  {% set expires = snapshot.hard_deletes != 'ignore' and not (invocation_args_dict.empty or invocation_args_dict.sample) %}
+  {% set expires = snapshot.hard_deletes != 'ignore'
+                   and not (invocation_args_dict.empty or invocation_args_dict.sample) %}
   {# A project may redefine dbt's time. The usual one is local, and now() also knows which of a repeated hour it is. #}
   {% set time = 'coalesce(nullif(' ~ snapshot_get_time() | trim ~ ', localtimestamp)::timestamptz, now())' %}
 
@@ -63,7 +65,8 @@ call merge_history.load({{ target }}, {{ merge_history.literal(source) }},
   {% do write(statements) %}
   {% set counts = merge_history.run_sql(statements, fetch=true) %}
 
-  {% set message = ('dry run: ' if options.dry_run) ~ '%(inserted)d inserted, %(updated)d updated, %(expired)d expired' % counts
+  {% set message = ('dry run: ' if options.dry_run)
+                   ~ '%(inserted)d inserted, %(updated)d updated, %(expired)d expired' % counts
                    ~ (', %(stale)d stale' % counts if counts.stale) %}
   {# Like dbt's own, it counts the rows that the table gained. #}
   {% set added = counts.inserted + counts.updated + (counts.expired if snapshot.tombstone_column else 0) %}

@@ -39,7 +39,8 @@
     ), dropped as (
       select name from stored, given
       where tombstone_column is not null and not atthasdef and attidentity = ''
-        and name not in (select name from source union all select value from json_each_text(to_json(given)) where value is not null)
+        and name not in (select name from source)
+        and name not in (select value from json_each_text(to_json(given)) where value is not null)
     )
     select json_build_object(
       'source', (select json_object_agg(name, format_type(atttypid, atttypmod) order by attnum) from source),
@@ -48,7 +49,8 @@
       'dropped', array(table dropped),
       'has_default', array(select name from stored where atthasdef),
       'fits', not exists (table too_short union all table dropped)
-        and array(select name from stored) @> (array(select name from source) || array_remove(array[tombstone_column, run_column], null))
+        and array(select name from stored)
+            @> (array(select name from source) || array_remove(array[tombstone_column, run_column], null))
         and array(select name from stored where atthasdef) @> array[dbt_scd_id, dbt_updated_at]
         and (select count(distinct (atttypid, nullif(nullif(atttypmod, 6), -1))) = 1
              from stored where name in (dbt_valid_from, dbt_valid_to)),
@@ -61,14 +63,19 @@
 
 {# Makes the table fit the source and the extension. #}
 {% macro align_columns(table, snapshot, found) %}
-  {% do adapter.assert_valid_snapshot_target_given_strategy(table, snapshot, snapshot) %}
+  {% set needed = [snapshot.dbt_scd_id, snapshot.dbt_valid_from, snapshot.dbt_valid_to, snapshot.tombstone_column] %}
+  {% if needed | select | reject('in', found.table) | list %}
+    {# For dbt's own message. It cannot be the test: it misses a new table whose name PostgreSQL has folded. #}
+    {% do adapter.assert_valid_snapshot_target_given_strategy(table, snapshot, snapshot) %}
+  {% endif %}
   {% do merge_history.align_period(table, snapshot.dbt_valid_from, snapshot.dbt_valid_to, found.table) %}
   {% do merge_history.align_meta_columns(table, snapshot, found) %}
   {% set dropped_views = merge_history.widen_columns(table, found.too_short, found.source) %}
 
   {% set added = found.source | reject('in', found.table) | reject('eq', snapshot.dbt_updated_at) | list %}
   {% for name in added %}
-    {% do merge_history.run_sql('alter table ' ~ table ~ ' add ' ~ merge_history.quote(name) ~ ' ' ~ found.source[name]) %}
+    {% do merge_history.run_sql('alter table ' ~ table ~ ' add ' ~ merge_history.quote(name)
+                                ~ ' ' ~ found.source[name]) %}
     {% if name in snapshot.derived %}
       {% do merge_history.fill_derived_column(table, name, snapshot.derived[name]) %}
     {% endif %}
@@ -83,7 +90,8 @@
   {% endfor %}
 
   {# Under dbt's check strategy, a new column that is compared gives every key a version, even where it is NULL. #}
-  {% set compared = found.source | reject('in', snapshot.derived) | list if snapshot.check_cols == 'all' else snapshot.check_cols %}
+  {% set compared = found.source | reject('in', snapshot.derived) | list
+                    if snapshot.check_cols == 'all' else snapshot.check_cols %}
   {{ return({'dropped_views': dropped_views, 'renews_all': added | select('in', compared or []) | list}) }}
 {% endmacro %}
 
@@ -108,7 +116,8 @@
         {%- endif %});
     {% endif %}
     {% if snapshot.dbt_scd_id not in found.has_default %}
-      alter table {{ table }} alter {{ snapshot.dbt_scd_id }} set default replace(gen_random_uuid()::text, '-', '');
+      alter table {{ table }} alter {{ snapshot.dbt_scd_id }}
+        set default replace(gen_random_uuid()::text, '-', '');
     {% endif %}
   {% endset %}
   {% if statements | trim %}

@@ -5,7 +5,8 @@
     from pg_attribute a
     join pg_depend d on (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, a.attrelid, a.attnum)
     join pg_rewrite r on (d.classid, d.objid) = ('pg_rewrite'::regclass, r.oid)
-    where a.attrelid = {{ merge_history.literal(table.render()) }}::regclass and a.attname = {{ merge_history.literal(column) }})
+    where a.attrelid = {{ merge_history.literal(table.render()) }}::regclass
+      and a.attname = {{ merge_history.literal(column) }})
 {% endmacro %}
 
 
@@ -20,7 +21,8 @@
     {% for schema, view, kind in merge_history.run_sql(views, fetch=true) %}
       {% set quoted = merge_history.quote(schema) ~ '.' ~ merge_history.quote(view) %}
       {% do log('Dropping view ' ~ quoted ~ ' to widen column ' ~ name ~ ' of ' ~ table, info=true) %}
-      {% do merge_history.run_sql('drop ' ~ ('materialized ' if kind == 'm' else '') ~ 'view if exists ' ~ quoted ~ ' cascade') %}
+      {% do merge_history.run_sql('drop ' ~ ('materialized ' if kind == 'm' else '')
+                                  ~ 'view if exists ' ~ quoted ~ ' cascade') %}
       {% do dropped.append(api.Relation.create(table.database, schema, view)) %}
     {% endfor %}
     {# character(n) would pad the stored values. #}
@@ -31,7 +33,7 @@
 {% endmacro %}
 
 
-{# The extension needs one type for both ends. dbt's end lacks the start's precision, and follows dbt_valid_to_current. #}
+{# Both ends need one type, but dbt's end lacks the start's precision, and follows dbt_valid_to_current. #}
 {% macro align_period(table, valid_from, valid_to, types) %}
   {% set start, end = types[valid_from].replace('(6)', ''), types[valid_to].replace('(6)', '') %}
   {% if not (start.startswith(('date', 'timestamp')) and end.startswith(('date', 'timestamp'))) %}
@@ -46,7 +48,7 @@
 {% endmacro %}
 
 
-{# dbt's own would drop no view here. Each lets go of the table for a moment, and comes back with the types that it had. #}
+{# dbt's own would drop no view here. Each lets go of the table for a moment, and comes back with its old types. #}
 {% macro retype_under_views(table, column, type) %}
   {% set body %}
     declare

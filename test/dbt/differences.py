@@ -100,6 +100,16 @@ def test_null_updated_at(database):
     both.expect_periods(21, own=["None None"], ours=["01-01 01-03", "01-03 None"])
 
 
+def test_taking_over_the_faulty_periods_of_dbt(database):
+    both = return_with_old_time(database, "new_record")
+    both.change("INSERT INTO source VALUES (21, 'a', NULL)")
+    both.own.use_package(True)
+    expect(both.own.run()["t"].message, "0 inserted, 0 updated, 0 expired")
+    both.change("UPDATE source SET city = 'b', updated_at = '2024-01-05' WHERE id IN (1, 2, 21)")
+    both.expect("SELECT id FROM {t} t WHERE city = 'b' AND merge_history.as_of(t, '2024-01-05') ORDER BY id",
+                own=["1", "2", "21"], ours=["1", "2", "21"])
+
+
 def test_comparison_by_stored_content(database):
     both = Both(database, CHECK, """
         CREATE EXTENSION citext;

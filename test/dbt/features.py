@@ -122,6 +122,16 @@ def test_snapshots_left_to_dbt(database):
     expect(database.sql("SELECT * FROM merge_history.tables"), [])
 
 
+def test_names_without_quotes(database):
+    database.sql(SOURCE)
+    project = Project(database, "ours", {"Customer": CHECK})
+    project.write("dbt_project.yml", "{name: ours, profile: ours, quoting: {identifier: false}}")
+    project.run()
+    database.sql("ALTER TABLE source ADD size int")
+    project.run()
+    expect(database.lines("SELECT count(*) FROM ours.customer"), ["40"])
+
+
 def test_tables_that_do_not_fit(database):
     database.sql(f"""{SOURCE}; CREATE SCHEMA ours; CREATE TABLE ours.plain (id int); CREATE VIEW ours.shown AS SELECT 1;
                      CREATE TABLE ours.flagless (dbt_scd_id text, dbt_valid_from date, dbt_valid_to date)""")

@@ -139,14 +139,14 @@ def test_keys(database):
             "joined": "region || '-' || id::text",
             "hashed": "md5(cast(coalesce(cast(id as text), '_null_') || '-' || concat(region, '') as text))",
             "computed": "lower(mail)",
-            "partly_computed": ["region", "id % 100"],
+            "partly_computed": ["id", "nullif(region, '')"],
         }.items()
         for config in ({**CHECK, "hard_deletes": "invalidate"}, TIMESTAMP)
     }, package_starts=False)
     expect(database.lines("""SELECT target, regexp_replace(key::text, '_[0-9a-f]{8}', '') FROM merge_history.tables
                              WHERE target::text LIKE 'ours.%check' ORDER BY target::text"""),
            ["ours.composite_check {region,id}", "ours.computed_check {merge_history}", "ours.hashed_check {id,region}",
-            "ours.joined_check {region,id}", "ours.partly_computed_check {region,merge_history}"])
+            "ours.joined_check {region,id}", "ours.partly_computed_check {id,merge_history}"])
 
 
 def test_changing_the_config(database):
