@@ -149,12 +149,12 @@ def test_period_widened_under_views(database):
     both = Both(database, TIMESTAMP, f"{SOURCE}; ALTER TABLE source ALTER updated_at TYPE timestamp(0)")
     database.sql("""CREATE VIEW "All" WITH (security_barrier) AS SELECT *, city COLLATE "C" AS "sort key" FROM own.t;
                     CREATE VIEW starts AS SELECT id, max(dbt_valid_from) FROM "All" GROUP BY id;
-                    GRANT SELECT ON "All" TO reader""")
+                    GRANT SELECT ON "All" TO viewer""")
     both.own.use_package(True)
     both.change("UPDATE source SET updated_at = '2023-12-02' WHERE id = 1")
     expect(database.rows('"All"').total(), 21)
     expect(database.lines("SELECT max FROM starts WHERE id = 1"), ["2023-12-02 00:00:00"])
-    expect(database.lines("SELECT reloptions, has_table_privilege('reader', oid, 'select') FROM pg_class"
+    expect(database.lines("SELECT reloptions, has_table_privilege('viewer', oid, 'select') FROM pg_class"
                           " WHERE relname = 'All'"), ["['security_barrier=true'] True"])
 
 

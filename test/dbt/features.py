@@ -15,7 +15,7 @@ def test_hooks_grants_docs_and_indexes(database):
 
     database.sql(f"{SOURCE}; CREATE TABLE hooks (place serial, name text, xid xid8 DEFAULT pg_current_xact_id())")
     config = {
-        **CHECK, "grants": {"select": ["reader"]}, "persist_docs": {"relation": True}, "unlogged": True,
+        **CHECK, "grants": {"select": ["viewer"]}, "persist_docs": {"relation": True}, "unlogged": True,
         "indexes": [{"columns": ["dbt_scd_id"], "unique": True}],
         "sql_header": "set local application_name = 'header';",
         "query": "select *, current_setting('application_name') as seen from public.source",
@@ -26,7 +26,7 @@ def test_hooks_grants_docs_and_indexes(database):
     project.run()
     expect(database.lines("SELECT string_agg(name, ' ' ORDER BY place) FROM hooks GROUP BY xid ORDER BY xid"),
            ["before", "pre post", "after"])
-    facts = """SELECT has_table_privilege('reader', oid, 'select'), obj_description(oid), relpersistence,
+    facts = """SELECT has_table_privilege('viewer', oid, 'select'), obj_description(oid), relpersistence,
                       (SELECT count(*) FROM pg_indexes WHERE indexdef LIKE '%UNIQUE%(dbt_scd_id)'),
                       (SELECT string_agg(DISTINCT seen, ' ') FROM ours.customer)
                FROM pg_class WHERE oid = 'ours.customer'::regclass"""

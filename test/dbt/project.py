@@ -32,7 +32,7 @@ class Database:
     def __enter__(self):
         self.folder = tempfile.TemporaryDirectory()
         self.server = connect("postgres").cursor()
-        self.server.execute("CREATE ROLE analyst LOGIN; CREATE ROLE reader")
+        self.server.execute("CREATE ROLE analyst LOGIN; CREATE ROLE viewer")
         self.server.execute("CREATE DATABASE warehouse OWNER analyst")
         self.cursor = connect("warehouse").cursor()
         self.sql("CREATE EXTENSION merge_history; SET ROLE analyst")
@@ -42,7 +42,7 @@ class Database:
     def __exit__(self, *_):
         self.cursor.connection.close()
         self.server.execute("DROP DATABASE warehouse WITH (FORCE)")
-        self.server.execute("DROP ROLE analyst, reader")
+        self.server.execute("DROP ROLE analyst, viewer")
         self.server.connection.close()
         self.folder.cleanup()
 
