@@ -14,7 +14,7 @@ cd "$(dirname "$0")/../.."
 
 update=false
 [[ ${1:-} != --update ]] || { update=true && shift; }
-GLOBIGNORE=docs/logical-decoding.md # test/feeds has the server that it needs
+GLOBIGNORE=docs/logical-decoding.md:docs/citus.md # test/feeds and test/ecosystem have the servers that these need
 (($#)) || set -- README.md docs/*.md
 
 scratch=${SERVER_HOME:?run this under scripts/with-server.sh}/docs

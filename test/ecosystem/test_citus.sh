@@ -93,6 +93,8 @@ on_cluster() {
     echo "as expected: distributed tables equal their twins"
     one_transaction
     other_tables
+    awk '/^```/ { kind = $1; next } kind == "```sql"' "$ROOT/docs/citus.md" | sql -o /dev/null
+    expect "the manual's example" 2 "$(sql -c 'SELECT count(*) FROM customer WHERE is_current')"
 }
 
 main() {

@@ -1,0 +1,1 @@
+CALL merge_history.load(:'target', 'source');
