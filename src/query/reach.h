@@ -22,7 +22,7 @@ public:
     // The same, in a pg_node_tree column of a cached catalog row.
     ReachOf &stored_expression(int cache, Oid key, AttrNumber column);
     // Its input and output, order, hash, checks and cast to json, and those of all that it is made of.
-    ReachOf &type(Oid type);
+    ReachOf &type(Oid oid);
     ReachOf &function(Oid function);
 
     bool is_within(Reach limit) const { return reach_ <= limit; }
