@@ -141,6 +141,11 @@ void Converter::explain(ErrorData &error) const {
     for (const Step &step : std::span(steps_).first(rule_.key_width))
         TupleDescAttr(named, step.position)->attname = shape_[step.column].attname;
     blame_value(error, shape_.name(converting_->column), Shape(named).show(key(&Step::position), input_));
+    if (const int position = rule_.snapshot_position;
+        position != no_column && !input_.nulls[position] && is_about_the_data(error))
+        error.message =
+            psprintf("in snapshot %s: %s",
+                     output_value(input_.values[position], TupleDescAttr(named, position)->atttypid), error.message);
 }
 
 void blame_value(ErrorData &error, const char *column, const char *key) {

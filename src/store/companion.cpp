@@ -64,9 +64,14 @@ void require_companions(const Table &table) {
     }
 }
 
+// Citus gives each role connections of its own, which do not see what the others have written. So the caller stays who
+// it is wherever that will do.
+void as_owner_of(Oid table, Work body) {
+    as_role(distribution_of(table) && compat::owns_table(table) ? GetUserId() : owner_of(table), body);
+}
+
 void as_companion_owner(const Table &table, Work body) {
-    // Citus gives each role connections of its own, which do not see what the others have written.
-    as_role(table.distribution && compat::owns_table(table.oid) ? GetUserId() : table.owner, body);
+    table.distribution ? as_owner_of(table.oid, body) : as_role(table.owner, body);
 }
 
 bool has_pages(const Table &table, Companion companion) {

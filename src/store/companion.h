@@ -29,5 +29,6 @@ bool has_pages(const Table &table, Companion companion);
 
 // Callers need no privilege on a companion, so its fixed statements run as its owner.
 void as_companion_owner(const Table &table, Work body);
+void as_owner_of(Oid table, Work body);
 
 }  // namespace mh

@@ -1,7 +1,7 @@
-// Makes a table's companions, keeps them in step with it, and drops them.
+// Makes a table's companions, and drops them.
 #pragma once
 
-#include "store/companion.h"
+#include "store/companion_align.h"
 
 namespace mh {
 
@@ -17,13 +17,6 @@ void provide_companions(const Table &table, std::span<const Companion> wanted);
 
 void provide_truncate_trigger(const Registration &registration);
 
-// Gives them the target's present name, schema, owner, row security and columns. `command` is the ALTER TABLE that has
-// just run, if any: only that knows a column's old name, or how its values were converted.
-void align_companions(const Registration &registration, Node *command);
-void drop_companion_column(const Registration &registration, const char *name);
-
-bool companion_is_empty(std::optional<Oid> companion);
-void empty_companions(const Registration &registration);
 void drop_table_beside(Oid table);
 void drop_companion(std::optional<Oid> companion);
 void drop_companions(const Registration &registration);

@@ -108,7 +108,12 @@ const char *TimeType::literal(Moment moment) const {
     return psprintf("%s::%s", quote_literal_cstr(iso(moment)), format_type_be_qualified(type_));
 }
 
-TimestampTz TimeType::instant(Moment moment) const { return has_zone() ? moment : instant_of(moment, zone_); }
+TimestampTz TimeType::instant(Moment moment) const {
+    if (has_zone() || TIMESTAMP_NOT_FINITE(moment))
+        return moment;
+    const ClockChange change = clock_change_near(moment, zone_);
+    return moment - change.offset_before <= change.at ? moment - change.offset_before : instant_of(moment, zone_);
+}
 
 TimestampTz TimeType::instant_of_local(Timestamp local) const {
     return instant_of(local, has_zone() || !is_time() ? session_timezone : zone_);

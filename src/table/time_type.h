@@ -40,6 +40,7 @@ public:
     Moment at(TimestampTz instant) const;
     Moment at(const TimeType &other, Moment moment) const;
 
+    // The first at which this clock has reached `moment`.
     TimestampTz instant(Moment moment) const;
     // A time without a zone is on this clock, if that has no zone either, and else in the session's zone.
     TimestampTz instant_of_local(Timestamp local) const;

@@ -2,7 +2,8 @@
 // shard's worker does the rest.
 #pragma once
 
-#include "commands/citus/shards.h"
+#include "commands/citus/shard_call.h"
+#include "commands/citus/shard_server.h"
 #include "commands/run/single_run.h"
 
 namespace mh {

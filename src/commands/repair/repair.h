@@ -1,7 +1,8 @@
 // What undo(), erase() and prune() have in common: the owner's turn, the edits, and a row in the log of repairs.
 #pragma once
 
-#include "commands/citus/shards.h"
+#include "commands/citus/shard_call.h"
+#include "commands/citus/shard_server.h"
 #include "store/change_set.h"
 
 namespace mh {

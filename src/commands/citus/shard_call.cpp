@@ -1,78 +1,10 @@
-#include "commands/citus/shards.h"
+#include "commands/citus/shard_call.h"
 
-#include "catalog/references.h"
-#include "commands/citus/marker.h"
-#include "commands/citus/provision.h"
-#include "query/fragments.h"
-#include "store/companion.h"
+#include "commands/citus/protocol.h"
 #include "store/target.h"
 
 namespace mh {
 namespace {
-
-// Those that can change what a run does.
-constexpr std::array<const char *, 14> shared_settings = {"search_path",
-                                                          "TimeZone",
-                                                          "DateStyle",
-                                                          "IntervalStyle",
-                                                          "extra_float_digits",
-                                                          "bytea_output",
-                                                          "lc_monetary",
-                                                          "lock_timeout",
-                                                          "maintenance_work_mem",
-                                                          "work_mem",
-                                                          "max_parallel_workers_per_gather",
-                                                          "merge_history.shortcuts",
-                                                          "merge_history.direct_writes",
-                                                          "merge_history.find_rows"};
-
-// The shards that lie side by side: of the target, of its companions, and of the source.
-struct ShardNames {
-    struct Name {
-        Oid find() const { return get_relname_relid(table, get_namespace_oid(schema, false)); }
-
-        const char *schema = nullptr;
-        const char *table = nullptr;
-    };
-
-    void pass(Wire &wire) {
-        for (Name &name : of)
-            wire(name.schema, name.table);
-    }
-    std::optional<Oid> find(size_t index) const {
-        if (!of[index].schema || !of[index].table)
-            return std::nullopt;
-        const Oid found = of[index].find();
-        if (!OidIsValid(found))
-            ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-                    errmsg("shard \"%s\" is not on this node", of[index].table), errhint("Retry the transaction."));
-        LockRelationOid(found, AccessShareLock);
-        return found;
-    }
-
-    static constexpr size_t target = companion_count;
-    static constexpr size_t source = companion_count + 1;
-    std::array<Name, companion_count + 2> of;
-};
-
-// What a shard cannot learn from its marker.
-struct Context {
-    void pass(Wire &wire) {
-        wire(call, table_name, settings, found_end, pruned_end, added_columns, sequence_columns, sequence_defaults,
-             wants_rows);
-    }
-
-    int64 call = 0;
-    const char *table_name = nullptr;
-    Array<const char *> settings = {};
-    Moment found_end = 0;
-    Moment pruned_end = 0;
-    Array<const char *> added_columns = {};
-    // Citus gives shards no default that draws from a sequence.
-    Array<const char *> sequence_columns = {};
-    Array<const char *> sequence_defaults = {};
-    bool wants_rows = false;
-};
 
 bool check_sequences(Node *node, void *found) {
     Oid sequence = node && IsA(node, NextValueExpr) ? castNode(NextValueExpr, node)->seqid : InvalidOid;
@@ -93,8 +25,8 @@ bool check_sequences(Node *node, void *found) {
     return node && compat::walk_expression(node, check_sequences, found);
 }
 
-Context context_of(const Table &table, int64 call, const ResultSet *results) {
-    Context context = {call, table.name, {}, table.registration.found_end, table.registration.pruned_end};
+ShardContext context_of(const Table &table, int64 call, const ResultSet *results) {
+    ShardContext context = {call, table.name, {}, table.registration.found_end, table.registration.pruned_end};
     for (const char *name : shared_settings)
         context.settings.push(pstrdup(GetConfigOption(name, false, false)));
     for (const int column : table.registration.added_columns)
@@ -112,72 +44,6 @@ Context context_of(const Table &table, int64 call, const ResultSet *results) {
     table_close(relation, NoLock);
     context.wants_rows = results != nullptr;
     return context;
-}
-
-const char *sent_rows_of(Oid inbox, int64 call) {
-    return psprintf("FROM %s WHERE %s OPERATOR(pg_catalog.=) " INT64_FORMAT " AND place OPERATOR(pg_catalog.>=) 0",
-                    qualified_name(inbox), inbox::call, call);
-}
-
-Array<int> columns_named(const Shape &shape, Names names) {
-    Array<int> columns;
-    for (const char *name : names)
-        if (const int column = name ? shape.find_exactly(name) : no_column; column != no_column)
-            columns.push(column);
-    return columns;
-}
-
-Table &describe_shard(const ShardNames &names, const Context &context) {
-    const Oid oid = names.find(ShardNames::target).value_or(InvalidOid);
-    require_privileges(oid, ACL_NO_RIGHTS);
-    Registration registration = registration_by_marker(oid);
-    const Shape shape = shape_of(oid);
-    const Array<int> with_sequence = columns_named(shape, context.sequence_columns);
-    registration.found_end = context.found_end;
-    registration.pruned_end = context.pruned_end;
-    registration.added_columns = columns_named(shape, context.added_columns);
-    registration.regenerate = without(registration.regenerate, with_sequence);
-    for (const Companion companion : all_companions)
-        if (const std::optional<Oid> found = names.find(companion))
-            registration.companions[companion] =
-                is_marked_for(*found, registration) && *found != oid ? *found : InvalidOid;
-
-    Table &table = describe(registration);
-    table.name = context.table_name ? context.table_name : table.name;
-    for (size_t index = 0; index < std::min(with_sequence.size(), context.sequence_defaults.size()); ++index)
-        if (const int column = with_sequence[index];
-            contains(table.data_columns, column) && context.sequence_defaults[index])
-            table.lend_default(column, parse_default(context.sequence_defaults[index], shape[column]));
-    require_companions(table);
-    return table;
-}
-
-void reply(const ResultSet &replies, const Wire &wire) {
-    Datum texts = wire.texts();
-    bool null = false;
-    replies.add({&texts, &null});
-}
-
-void send_rows(const ResultSet &results, const ResultSet &replies) {
-    TupleTableSlot *slot = MakeSingleTupleTableSlot(results.descriptor, &TTSOpsMinimalTuple);
-    const Scratch scratch;
-    while (tuplestore_gettupleslot(results.store, true, false, slot))
-        scratch.use([&] {
-            const Row row = row_of(slot);
-            Wire wire;
-            bool is_answer = false;
-            wire(is_answer);
-            for (int column = 0; column < results.descriptor->natts; ++column) {
-                const char *value =
-                    row.nulls[column]
-                        ? nullptr
-                        : output_value(row.values[column], TupleDescAttr(results.descriptor, column)->atttypid);
-                wire(value);
-            }
-            reply(replies, wire);
-        });
-    ExecDropSingleTupleTableSlot(slot);
-    tuplestore_end(results.store);
 }
 
 void take_row(Wire &wire, const ResultSet &results) {
@@ -328,45 +194,6 @@ void ShardCall::run(const char *task, FunctionRef<void(Wire &)> describe_task, O
     });
     if (unanswered != 0)
         raise_concurrent_change(table_, "Not every shard answered once.");
-}
-
-void serve_shard(Oid inbox, Datum shard_names, Datum request_texts, const ResultSet &replies,
-                 FunctionRef<void(const ShardTask &)> perform) {
-    Wire request(request_texts);
-    Wire names_wire(shard_names);
-    ShardNames names;
-    Context context;
-    const char *task = nullptr;
-    names.pass(names_wire);
-    context.pass(request);
-    request(task);
-    require_privileges(inbox, ACL_SELECT | ACL_INSERT);
-    refuse_if(!task || get_attnum(inbox, inbox::call) == InvalidAttrNumber, "merge_history.on_shard() is internal",
-              "Call merge_history.load() on the coordinator.");
-
-    const int settings = NewGUCNestLevel();
-    for (size_t index = 0; index < std::min(shared_settings.size(), context.settings.size()); ++index)
-        set_for_a_while(shared_settings[index], context.settings[index]);
-    const Table &table = describe_shard(names, context);
-    const std::optional<Oid> source = names.find(ShardNames::source);
-    const ResultSet results = {tuplestore_begin_heap(false, false, work_mem), Report::descriptor()};
-    Wire answer;
-    bool is_answer = true;
-    answer(is_answer);
-    with_stand_in(table, [&] {
-        perform({task, table, source ? qualified_name(*source) : sent_rows_of(inbox, context.call), !source, request,
-                 answer, context.wants_rows ? &results : nullptr});
-    });
-    send_rows(results, replies);
-    reply(replies, answer);
-    AtEOXact_GUC(false, settings);
-
-    as_role(owner_of(inbox), [&] {
-        Statement(psprintf("DELETE FROM %s WHERE %s = $1", qualified_name(inbox), inbox::call))
-            .on(inbox)
-            .with(INT8OID, Int64GetDatum(context.call))
-            .run();
-    });
 }
 
 }  // namespace mh

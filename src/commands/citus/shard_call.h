@@ -1,8 +1,4 @@
-// One call's way to the shards of a distributed table, and back.
-//
-// The coordinator puts a row into each shard of the table's inbox, which names the shards beside it, and selects
-// merge_history.on_shard() of those rows. The write makes Citus commit on all workers or none, and the select reaches
-// each shard over the connection that wrote it. The worker does the task with the same engine as on any table.
+// The coordinator's side of a call on a distributed table.
 #pragma once
 
 #include "base/wire.h"
@@ -37,20 +33,5 @@ private:
     Oid inbox_;
     int64 number_ = 0;
 };
-
-// What the coordinator asks of one shard.
-struct ShardTask {
-    const char *name;
-    const Table &table;
-    const char *source;  // the shard of a colocated source, or else FROM and WHERE for the rows that were sent ahead
-    bool source_was_sent;
-    Wire &request;
-    Wire &answer;
-    const ResultSet *results;
-};
-
-// merge_history.on_shard(). Its arguments can come from any role, so it does nothing that the role could not do itself.
-void serve_shard(Oid inbox, Datum shard_names, Datum request, const ResultSet &replies,
-                 FunctionRef<void(const ShardTask &)> perform);
 
 }  // namespace mh
