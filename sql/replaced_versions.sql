@@ -135,6 +135,30 @@ SELECT spans('known_at_run(NULL::u, 1)');
 DROP TABLE u;
 SELECT note, (SELECT count(*) FROM companions) FROM u_replaced;
 
+-- A tenant that takes a key which another once had neither overwrites what is kept of it, nor receives its events.
+CREATE TABLE shared (id int, name text, v text, tenant text DEFAULT current_user);
+CREATE TABLE shared_feed (id int, v text, at timestamptz, tenant text DEFAULT current_user);
+SELECT register('shared', key => '{id}', overwrite_all => '{name}'),
+    register('shared_feed', key => '{id}', order_column => 'at', event_time => true, untracked => '{at}');
+CALL load('shared', rows => '[{"id": 1, "name": "theirs"}]', effective_at => jan(1));
+CALL load('shared', 'SELECT 1 AS id', delete_when => 'true', restate => true, effective_at => jan(1), effective_until => 'infinity');
+CALL load('shared_feed', $$SELECT 1 AS id, 'secret' AS v, jan(day) AS at FROM unnest('{1, 5, 9}'::int[]) day$$, delete_when => 'at = jan(9)');
+GRANT SELECT, INSERT, UPDATE ON shared, shared_feed TO regress_mh_tenant;
+ALTER TABLE shared ENABLE ROW LEVEL SECURITY;
+ALTER TABLE shared_feed ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own_rows ON shared USING (tenant = current_user);
+CREATE POLICY own_rows ON shared_feed USING (tenant = current_user);
+SET ROLE regress_mh_tenant;
+SELECT action FROM unnest('{mine, renamed}'::text[]) name, merge('shared', rows => jsonb_build_array(jsonb_build_object('id', 1, 'name', name)));
+SELECT refused('42501', $$CALL load('shared_feed', 'SELECT 1 AS id, ''mine'' AS v, jan(3) AS at')$$);
+
+-- Its own idle events serve it as ever.
+CALL load('shared_feed', $$SELECT 2 AS id, 'a' AS v, jan(day) AS at FROM unnest('{1, 5}'::int[]) day$$);
+CALL load('shared_feed', $$SELECT 2 AS id, 'b' AS v, jan(3) AS at$$);
+SELECT spans('shared_feed');
+RESET ROLE;
+SELECT name FROM known_at_run(NULL::shared, 1);
+
 -- The events that a table keeps follow its columns too.
 CREATE TABLE feed (id int, v text, n int, at timestamptz);
 SELECT register('feed', key => '{id}', order_column => 'at', event_time => true, untracked => '{at}');

@@ -171,7 +171,8 @@ void Forward::overwrite_all_versions(const Row &row, Columns changed) {
         return;
     for (Version *version : timeline_.versions())
         run_.logged.overwrote |= timeline_.overwrite(*version, row, columns);
-    timeline_.overwrites_kept = true;
+    // Kept versions of the key may be somebody else's.
+    timeline_.overwrites_kept = !row_security_applies(table_.oid);
 }
 
 Moment Forward::time_of(const Row &row) const {

@@ -24,6 +24,8 @@ public:
 
     void line_up(std::span<const Claim> incoming, std::span<const Claim> remembered) {
         const Array<Event> stored = stored_events(remembered);
+        if (!remembered.empty() && row_security_applies(table_.oid))
+            check_all_are_visible(stored);
         events_.reserve(stored.size() + incoming.size());
         const Event *next = stored.begin();
         bool follows_a_version = false;
@@ -89,6 +91,24 @@ private:
             distinct.back().is_remembered = true;
         }
         return distinct;
+    }
+
+    // Remembered events have no policies. One that lies in no visible version may be somebody else's.
+    void check_all_are_visible(const Array<Event> &stored) const {
+        Moment visible_until = DT_NOBEGIN;
+        const Event *next = stored.begin();
+        for (const Event &event : stored) {
+            const Moment moment = table_.event_moment(event.claim.row);
+            for (; next != stored.end() && table_.event_moment(next->claim.row) <= moment; ++next)
+                if (next->version)
+                    visible_until = std::max(visible_until, next->version->found.span.end);
+            if (!event.claim.is_delete && moment > visible_until)
+                ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+                        errmsg("cannot place an event among hidden events of table \"%s\"", table_.name),
+                        errdetail("Row security applies, and key %s has events in no visible version.",
+                                  table_.show_key(event.claim.row)),
+                        errhint("Load such events as a role that row security does not apply to."));
+        }
     }
 
     bool leaves_out(const Claim &claim, int column) const {

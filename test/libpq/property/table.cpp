@@ -263,6 +263,11 @@ Table random_table(Random &random, Table::Kind kind, bool wide_values) {
     table.has_trigger = random.percent(10);
     // Under row security, restating is refused, and so is a delete that comes before its key.
     table.has_policy = kind != Table::Kind::restated && !table.find(Role::order) && random.percent(15);
+    // Nor does it let `overwrite_all` reach the versions that empty ranges have replaced.
+    if (table.layout && !table.layout->range.empty() &&
+        table.any([](const Column &column) { return column.on_change == OnChange::overwrite_all; })) {
+        table.has_policy = false;
+    }
     return table;
 }
 
