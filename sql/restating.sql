@@ -59,6 +59,24 @@ SELECT refused('22023', $$CALL load('world', pairs('11b'), scope => 'id > 10', e
 CALL load('world', pairs('11b'), scope => 'id > 10', missing => 'expire', effective_at => jan(2), restate => true, effective_until => 'infinity');
 SELECT spans('world');
 
+-- An everyday run that falls inside a corrected period is not taken for unchanged.
+CALL new_history_table('ahead');
+CALL load('ahead', pairs('1a'), effective_at => jan(1));
+CALL load('ahead', pairs('1x'), restate => true, effective_at => jan(3), effective_until => jan(9));
+SELECT refused('22023', $$CALL load('ahead', pairs('1a'), effective_at => jan(5))$$);
+
+-- Nor is a version renumbered under a fact that references it by its number, unless the fact follows.
+CREATE TABLE numbered (id int, v text, n int, since date, until date, PRIMARY KEY (id, n));
+CREATE TABLE by_number (id int, n int, CONSTRAINT version FOREIGN KEY (id, n) REFERENCES numbered);
+SELECT register('numbered', key => '{id}', valid_from_column => 'since', valid_to_column => 'until', version_column => 'n');
+CALL load('numbered', pairs('1a'), effective_at => jan(1));
+CALL load('numbered', pairs('1c'), effective_at => jan(5));
+INSERT INTO by_number VALUES (1, 2);
+SELECT refused('23503', $$CALL load('numbered', pairs('1b'), restate => true, effective_at => jan(3))$$);
+ALTER TABLE by_number DROP CONSTRAINT version, ADD FOREIGN KEY (id, n) REFERENCES numbered ON UPDATE CASCADE;
+CALL load('numbered', pairs('1b'), restate => true, effective_at => jan(3));
+SELECT n, v FROM by_number JOIN numbered USING (id, n);
+
 -- The guard applies as ever, to the keys of the period.
 CALL new_history_table('g');
 CALL load('g', $$SELECT g AS id, 'a' AS v FROM generate_series(1, 30) g$$, effective_at => jan(1));

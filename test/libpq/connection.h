@@ -136,13 +136,16 @@ inline std::string literal(const std::string &text) {
     return quoted + "'";
 }
 
-// A new database with the extension in it, dropped again with this object.
+// A new database with the extension in it, dropped again with this object. An empty name means
+// PGDATABASE, which must be a throwaway one already.
 class ScratchDatabase {
 public:
     explicit ScratchDatabase(std::string name) : name_(std::move(name)) {
         drop();
-        Connection().exec("CREATE DATABASE " + name_);
-        connect().exec("CREATE EXTENSION merge_history");
+        if (!name_.empty()) {
+            Connection().exec("CREATE DATABASE " + name_);
+        }
+        connect().exec("CREATE EXTENSION IF NOT EXISTS merge_history");
     }
     ScratchDatabase(const ScratchDatabase &) = delete;
     ScratchDatabase(ScratchDatabase &&) = delete;
@@ -160,7 +163,11 @@ public:
     [[nodiscard]] const std::string &name() const { return name_; }
 
 private:
-    void drop() const { Connection().exec("DROP DATABASE IF EXISTS " + name_ + " WITH (FORCE)"); }
+    void drop() const {
+        if (!name_.empty()) {
+            Connection().exec("DROP DATABASE IF EXISTS " + name_ + " WITH (FORCE)");
+        }
+    }
 
     std::string name_;
 };

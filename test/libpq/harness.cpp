@@ -11,10 +11,12 @@
 namespace {
 
 constexpr int soak_factor = 20;
+constexpr int distributed_divisor = 5;
 
 struct Options {
     std::uint64_t seed = 1;
     bool soak = false;
+    bool distributed = false;
     std::string only_case;
 };
 
@@ -24,12 +26,14 @@ Options parse_options(const Lines &arguments, const std::vector<Case> &cases) {
         const std::string &argument = arguments[i];
         if (argument == "--soak") {
             options.soak = true;
+        } else if (argument == "--distributed") {
+            options.distributed = true;
         } else if (argument == "--seed" && i + 1 < arguments.size()) {
             options.seed = std::stoull(arguments[++i]);
         } else if (std::any_of(cases.begin(), cases.end(), [&](const Case &known) { return known.name == argument; })) {
             options.only_case = argument;
         } else {
-            std::string usage = "usage: " + arguments[0] + " [--seed N] [--soak] [CASE]\ncases:";
+            std::string usage = "usage: " + arguments[0] + " [--seed N] [--soak] [--distributed] [CASE]\ncases:";
             for (const Case &known : cases) {
                 usage += " " + known.name;
             }
@@ -41,15 +45,20 @@ Options parse_options(const Lines &arguments, const std::vector<Case> &cases) {
 
 bool run_case(const Case &test, const Options &options, const std::string &program,
               const pq::ScratchDatabase &database) {
-    const std::uint64_t rounds = static_cast<std::uint64_t>(test.rounds) * (options.soak ? soak_factor : 1);
+    const int usual_rounds = options.distributed ? std::max(1, test.rounds / distributed_divisor) : test.rounds;
+    const std::uint64_t rounds = static_cast<std::uint64_t>(usual_rounds) * (options.soak ? soak_factor : 1);
     for (std::uint64_t seed = options.seed; seed < options.seed + rounds; ++seed) {
-        Round round{database, Random(seed), options.soak, ""};
+        Round round{database, Random(seed), options.soak, "", options.distributed};
         try {
-            database.connect().exec("DROP SCHEMA public CASCADE; CREATE SCHEMA public");
+            // Citus has objects of its own in `public`.
+            database.connect().exec(options.distributed
+                                        ? "DROP SCHEMA IF EXISTS distributed CASCADE; CREATE SCHEMA distributed"
+                                        : "DROP SCHEMA public CASCADE; CREATE SCHEMA public");
             test.body(round);
         } catch (const std::exception &error) {
             std::cout << "FAILED " << test.name << ": " << error.what() << "\nrepeat with: " << program << " --seed "
-                      << seed << (options.soak ? " --soak " : " ") << test.name << std::endl;
+                      << seed << (options.soak ? " --soak" : "") << (options.distributed ? " --distributed " : " ")
+                      << test.name << std::endl;
             if (!round.script.empty()) {
                 const std::string file = program + "." + test.name + ".failed.sql";
                 std::ofstream(file) << round.script;
@@ -94,8 +103,11 @@ pq::Result Round::play(pq::Connection &connection, const std::string &sql) {
 int run_cases(int argc, char **argv, const std::string &program, const std::vector<Case> &cases) {
     try {
         const Options options = parse_options(Lines(argv, std::next(argv, argc)), cases);
-        const pq::ScratchDatabase database(program);
-        database.connect().exec("CREATE SCHEMA amcheck; CREATE EXTENSION amcheck SCHEMA amcheck");
+        // A new database would not be part of the cluster.
+        const pq::ScratchDatabase database(options.distributed ? "" : program);
+        if (!options.distributed) {
+            database.connect().exec("CREATE SCHEMA amcheck; CREATE EXTENSION amcheck SCHEMA amcheck");
+        }
         bool passed = true;
         for (const Case &test : cases) {
             if (options.only_case.empty() || options.only_case == test.name) {

@@ -41,6 +41,8 @@ struct Round {
     bool soak;
     // What play() has sent: a psql script that is saved when the round fails.
     std::string script;
+    // The server is a Citus coordinator, and the property tests distribute their table, in the schema `distributed`.
+    bool distributed = false;
 
     pq::Result play(pq::Connection &connection, const std::string &sql);
 };
@@ -51,7 +53,7 @@ struct Case {
     int rounds = 1;  // each with the next seed
 };
 
-// The whole of a test's main(). Usage: PROGRAM [--seed N] [--soak] [CASE]
+// The whole of a test's main(). Usage: PROGRAM [--seed N] [--soak] [--distributed] [CASE]
 int run_cases(int argc, char **argv, const std::string &program, const std::vector<Case> &cases);
 
 using Lines = std::vector<std::string>;

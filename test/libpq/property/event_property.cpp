@@ -22,12 +22,12 @@ public:
     Scenario(Round &round, const Size &size)
         : random_(round.random),
           size_(size),
-          table_(random_table(random_, Table::Kind::event_time, size.events < 100)),
+          table_(random_table(round, Table::Kind::event_time, size.events < 100)),
           model_(table_),
           target_(round, table_),
           skips_nulls_(random_.percent(30)),
           skips_values_(random_.percent(40)) {
-        target_.play(register_statements(table_, random_));
+        target_.register_table();
     }
 
     // No two of a key share a position, and none is before the time `earliest`.

@@ -24,11 +24,11 @@ public:
     Scenario(Round &round, int keys)
         : random_(round.random),
           keys_(keys),
-          table_(random_table(random_, Table::Kind::restated, keys < 20)),
+          table_(random_table(round, Table::Kind::restated, keys < 20)),
           layout_(*table_.layout),
           model_(table_, random_times(layout_, random_), keys),
           target_(round, table_) {
-        target_.play(register_statements(table_, random_));
+        target_.register_table();
     }
 
     // The history is that of a model which got the snapshots in order of time.
@@ -263,15 +263,15 @@ private:
         recorded_[outcomes.back().run_id] = whole_rows("target");
     }
 
-    // Every column, after the key. Equal numbers may be spelled differently, so the data is shown as in the model.
+    // Every column, after the key.
     Lines whole_rows(const std::string &from, const std::string &condition = "true") {
-        target_.use_table_zone();
-        std::string others = "to_jsonb(t)";
-        for (const Column &column : table_.columns) {
-            others += column.from_sequence() ? "" : " - " + pq::literal(column.name);
-        }
-        return lines_of(target_.play("SELECT " + join({target_.key_list(), others, target_.data_list()}, ", ") +
-                                     " FROM " + from + " t WHERE " + condition));
+        Layout exact = layout_;
+        exact.exact_runs = true;
+        const std::string surrogate = table_.find(Column::Role::surrogate) ? "surrogate" : "NULL";
+        return lines_of(target_.play(
+            "SELECT " +
+            join({target_.key_list(), surrogate, join(exact.select_list(), ", "), target_.data_list()}, ", ") +
+            " FROM " + from + " t WHERE " + condition));
     }
 
     [[nodiscard]] bool is_of_key(const std::string &whole_row, Key key) const {

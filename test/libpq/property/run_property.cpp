@@ -14,7 +14,7 @@ public:
         if (random_.percent(initial_rows_chance)) {
             insert_initial_rows();
         }
-        target_.play(register_statements(table_, random_));
+        target_.register_table();
         target_.expect_versions(model_.versions());
     }
 
@@ -206,6 +206,7 @@ private:
             rows[key_of(run.rows[i].values)] = run.rows[i].values;
         }
         std::vector<Row> wanted;
+        wanted.reserve(rows.size());
         for (const auto &[key, row] : rows) {
             wanted.push_back(row);
         }
@@ -299,7 +300,7 @@ private:
 
 void random_steps(Round &round, Table::Kind kind, int keys) {
     Random &random = round.random;
-    Scenario scenario(round, random_table(random, kind, keys <= 300), keys);
+    Scenario scenario(round, random_table(round, kind, keys <= 300), keys);
     for (int step = 0; step < 12; ++step) {
         scenario.load(random_method(random));
         if (random.percent(15)) {
@@ -333,7 +334,7 @@ void large_table(Round &round, Table::Kind kind) { random_steps(round, kind, 2'0
 void every_method(Round &round, Table::Kind kind) {
     Table table;
     do {
-        table = random_table(round.random, kind, false);
+        table = random_table(round, kind, false);
     } while (table.partitioning != Table::Partitioning::none || table.has_trigger || table.has_policy ||
              table.find(Column::Role::generated) || table.excludes_overlaps);
     Scenario scenario(round, table, 3'000, 0);
@@ -353,7 +354,7 @@ void every_method(Round &round, Table::Kind kind) {
 }
 
 void spilled_table(Round &round, Table::Kind kind) {
-    Scenario scenario(round, random_table(round.random, kind, false), 30'000);
+    Scenario scenario(round, random_table(round, kind, false), 30'000);
     const auto spilling_method = [&] {
         Method method = random_method(round.random);
         method.little_memory = true;

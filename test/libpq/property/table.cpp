@@ -97,10 +97,14 @@ bool can_exclude_overlaps(const Table &table) {
            });
 }
 
+bool has_hashable_key(const Table &table) {
+    const std::string &key_type = table.columns[*table.find(Role::key)].type->declared;
+    return key_type != "money" && key_type != "tsvector";
+}
+
 Partitioning random_partitioning(const Table &table, Random &random) {
     std::vector<Partitioning> possible{Partitioning::by_region};
-    const std::string &key_type = table.columns[*table.find(Role::key)].type->declared;
-    if (key_type != "money" && key_type != "tsvector") {
+    if (has_hashable_key(table)) {
         possible.push_back(Partitioning::by_key);
     }
     if (table.layout && table.layout->origin != Layout::Origin::added) {
@@ -169,6 +173,53 @@ bool key_is_primary(const Table &table) {
     return !table.layout && !table.null_keys && table.partitioning != Partitioning::by_region;
 }
 
+Table any_table(Random &random, Table::Kind kind, bool wide_values) {
+    Table table;
+    if (kind != Table::Kind::plain) {
+        table.layout = layout_for(kind, random);
+    }
+    table.null_keys = random.percent(35);
+    table.columns.push_back({"id", Role::key, random.pick(key_types())});
+    if (random.percent(35)) {
+        table.columns.push_back({"part", Role::second_key, random.percent(50) ? &text_type() : &integer_type()});
+    }
+    table.columns.push_back({"region", Role::region, &integer_type()});
+    add_data_columns(table, random, wide_values);
+    add_order_columns(table, random, kind);
+    std::optional<Role> dating;
+    if (kind == Table::Kind::history && table.layout->has_period() && random.percent(30)) {
+        dating = add_date(table, random);
+    }
+    choose_column_settings(table, kind, random);
+    if (kind != Table::Kind::event_time && random.percent(35)) {
+        table.columns.push_back({"surrogate", Role::surrogate, &bigint_type()});
+    }
+    if (random.percent(10)) {
+        table.columns.push_back({"twice", Role::generated, &integer_type()});
+    }
+    random.shuffle(table.columns);
+    table.dated_by = dating ? table.find(*dating) : std::nullopt;
+    table.partitioning = random_partitioning(table, random);
+    table.excludes_overlaps = can_exclude_overlaps(table) && random.percent(50);
+    table.has_trigger = random.percent(10);
+    // Under row security, restating is refused, and so is a delete that comes before its key.
+    table.has_policy = kind != Table::Kind::restated && !table.find(Role::order) && random.percent(15);
+    // Nor does it let `overwrite_all` reach the versions that empty ranges have replaced.
+    if (table.layout && !table.layout->range.empty() &&
+        table.any([](const Column &column) { return column.on_change == OnChange::overwrite_all; })) {
+        table.has_policy = false;
+    }
+    return table;
+}
+
+// A worker's sequence gives values too large for the models that store them, and cannot be a primary key alone.
+bool can_be_distributed(const Table &table, Table::Kind kind) {
+    const bool draws_values = kind == Table::Kind::restated
+                                  ? table.find(Role::surrogate) && table.partitioning == Partitioning::none
+                                  : table.any(&Column::from_sequence);
+    return has_hashable_key(table) && !table.null_keys && !table.has_trigger && !table.has_policy && !draws_values;
+}
+
 }  // namespace
 
 std::string Column::literal(Value value) const {
@@ -232,42 +283,11 @@ void Table::compute_generated(Row &row) const {
     }
 }
 
-Table random_table(Random &random, Table::Kind kind, bool wide_values) {
+Table random_table(Round &round, Table::Kind kind, bool wide_values) {
     Table table;
-    if (kind != Table::Kind::plain) {
-        table.layout = layout_for(kind, random);
-    }
-    table.null_keys = random.percent(35);
-    table.columns.push_back({"id", Role::key, random.pick(key_types())});
-    if (random.percent(35)) {
-        table.columns.push_back({"part", Role::second_key, random.percent(50) ? &text_type() : &integer_type()});
-    }
-    table.columns.push_back({"region", Role::region, &integer_type()});
-    add_data_columns(table, random, wide_values);
-    add_order_columns(table, random, kind);
-    std::optional<Role> dating;
-    if (kind == Table::Kind::history && table.layout->has_period() && random.percent(30)) {
-        dating = add_date(table, random);
-    }
-    choose_column_settings(table, kind, random);
-    if (kind != Table::Kind::event_time && random.percent(35)) {
-        table.columns.push_back({"surrogate", Role::surrogate, &bigint_type()});
-    }
-    if (random.percent(10)) {
-        table.columns.push_back({"twice", Role::generated, &integer_type()});
-    }
-    random.shuffle(table.columns);
-    table.dated_by = dating ? table.find(*dating) : std::nullopt;
-    table.partitioning = random_partitioning(table, random);
-    table.excludes_overlaps = can_exclude_overlaps(table) && random.percent(50);
-    table.has_trigger = random.percent(10);
-    // Under row security, restating is refused, and so is a delete that comes before its key.
-    table.has_policy = kind != Table::Kind::restated && !table.find(Role::order) && random.percent(15);
-    // Nor does it let `overwrite_all` reach the versions that empty ranges have replaced.
-    if (table.layout && !table.layout->range.empty() &&
-        table.any([](const Column &column) { return column.on_change == OnChange::overwrite_all; })) {
-        table.has_policy = false;
-    }
+    do {
+        table = any_table(round.random, kind, wide_values);
+    } while (round.distributed && !can_be_distributed(table, kind));
     return table;
 }
 

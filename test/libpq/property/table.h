@@ -71,6 +71,6 @@ struct Table {
 };
 
 // The table is always called `target`.
-Table random_table(Random &random, Table::Kind kind, bool wide_values);
+Table random_table(Round &round, Table::Kind kind, bool wide_values);
 std::string create_statements(const Table &table, Random &random);
 std::string register_statements(const Table &table, Random &random);

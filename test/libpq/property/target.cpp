@@ -82,17 +82,32 @@ Target::Target(Round &round, const Table &table)
         key_columns_.push_back(column.is_key());
         data_columns_.push_back(!column.from_sequence());
     }
+    if (round.distributed) {
+        play("SET search_path = distributed");
+    }
     if (table.excludes_overlaps) {
         play("CREATE EXTENSION btree_gist");
     }
     if (table.layout) {
         session_zone_ = table.layout->zone;
     }
-    // The role is an ordinary one that every cluster has.
-    play(
-        "SET merge_history.explain = on; SET DateStyle = ISO; SET lc_monetary = 'C'; SET jit = off;\n"
-        "GRANT ALL ON SCHEMA public TO pg_database_owner; SET ROLE pg_database_owner");
+    play("SET merge_history.explain = on; SET DateStyle = ISO; SET lc_monetary = 'C'; SET jit = off");
+    // The role is an ordinary one that every cluster has. It cannot log in to a worker.
+    if (!round.distributed) {
+        play("GRANT ALL ON SCHEMA public TO pg_database_owner; SET ROLE pg_database_owner");
+    }
     play(create_statements(table, round.random));
+}
+
+void Target::register_table() {
+    Lines statements{register_statements(table_, round_.random)};
+    if (round_.distributed) {
+        statements.emplace_back("SELECT create_distributed_table('target', 'id')");
+        round_.random.shuffle(statements);
+    }
+    for (const std::string &statement : statements) {
+        play(statement);
+    }
 }
 
 void Target::apply_settings(const Method &method) {
@@ -136,8 +151,10 @@ void Target::expect_sound() {
     if (table_.layout) {
         expect_sound_history(connection_, "target");
     }
-    pq::Connection superuser = round_.database.connect();
-    expect_sound_storage(superuser);
+    if (!round_.distributed) {
+        pq::Connection superuser = round_.database.connect();
+        expect_sound_storage(superuser);
+    }
 }
 
 // Leaves the transaction open, unless the run is refused. `query_over` selects from a call of `merge`.
@@ -329,6 +346,10 @@ void Target::learn_fresh_values(const std::vector<long long> &positions_before, 
 }
 
 void Target::expect_only_changes_written(const Outcome &expected) {
+    // The shards have transaction ids of their own.
+    if (round_.distributed) {
+        return;
+    }
     const int written = expected.count("inserted") + expected.count("overwritten") + expected.count("expired") +
                         expected.count("updated") * (table_.layout ? 2 : 1);
     expect_equal(connection_.number("SELECT count(*) FROM target"

@@ -21,6 +21,9 @@ public:
 
     pq::Result play(const std::string &sql) { return round_.play(connection_, sql); }
 
+    // On Citus it also distributes the table, before or after.
+    void register_table();
+
     // Plays the run and checks its refusal, or its rows or counts and its entry in the log. Fills
     // in the fresh values of `expected`. Returns its effective time if it changed the log.
     std::optional<Instant> run(const Run &run, const Method &method, Outcome &expected);
