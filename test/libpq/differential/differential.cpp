@@ -4,8 +4,10 @@
 
 namespace {
 
+// Written so that it also runs on 0.1.0, which lacks the first setting and must fail this test for better reasons.
 constexpr const char *no_shortcuts =
-    "SET merge_history.shortcuts = off; SET merge_history.direct_writes = off;"
+    "SELECT set_config(name, 'off', false) FROM pg_settings WHERE name = 'merge_history.shortcuts';"
+    " SET merge_history.direct_writes = off;"
     " SET max_parallel_workers_per_gather = 0; SET max_parallel_maintenance_workers = 0";
 
 // How a run reports them.
