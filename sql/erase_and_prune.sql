@@ -95,4 +95,12 @@ INSERT INTO to_part VALUES (2, 1);
 SELECT refused_quietly('23503', format($$SELECT erase('parted', '{"id": %s}')$$, id)) FROM generate_series(1, 2) id;
 SELECT erase('parted', '{"id": 3}');
 
+-- Many erases in one transaction write the registration once: each further row version would slow down the next.
+CALL new_history_table('many');
+BEGIN;
+SELECT n_tup_upd AS before FROM pg_stat_xact_all_tables WHERE relid = 'registration'::regclass \gset
+SELECT sum(erase('many', jsonb_build_object('id', g))) FROM generate_series(1, 50) g;
+SELECT n_tup_upd - :before FROM pg_stat_xact_all_tables WHERE relid = 'registration'::regclass;
+COMMIT;
+
 \i :root/sql/support/teardown.psql

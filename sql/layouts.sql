@@ -132,4 +132,13 @@ CALL load('startless', pairs('1c 2c'));
 SELECT id, n FROM startless WHERE until IS NULL ORDER BY id;
 SELECT problem, key FROM verify('startless') ORDER BY key;
 
+-- From 18 on, NOT NULL can be NOT VALID, and the column can still hold NULL for an open end.
+CREATE TABLE unchecked AS SELECT 1 AS id, 'a' AS v, jan(1) AS since, NULL::timestamptz AS until;
+SELECT 'ALTER TABLE unchecked ADD NOT NULL until NOT VALID' AS alter, current_setting('server_version_num')::int >= 180000 AS can \gset
+SELECT CASE WHEN :'can' THEN :'alter' ELSE 'ANALYZE unchecked' END AS alter \gset
+:alter;
+SELECT register('unchecked', key => '{id}', valid_from_column => 'since', valid_to_column => 'until', open_end => 'infinity');
+CALL load('unchecked', pairs('1a'));
+SELECT count(*), count(*) FILTER (WHERE NOT as_of(u, NULL)) FROM unchecked u WHERE as_of(u, jan(2));
+
 \i :root/sql/support/teardown.psql

@@ -77,4 +77,21 @@ DROP TABLE feed;
 SELECT oid FROM companions;
 TABLE feed_deletes;
 
+-- A registered partition's column can be renamed only through its parent.
+CREATE TABLE whole (id int, v text, at timestamptz, since timestamptz, until timestamptz) PARTITION BY RANGE (id);
+CREATE TABLE part PARTITION OF whole DEFAULT;
+ALTER TABLE part OWNER TO regress_mh_owner;
+SELECT register('part', key => '{id}', valid_from_column => 'since', valid_to_column => 'until', order_column => 'at', event_time => true);
+ALTER TABLE whole RENAME at TO seen;
+SELECT columns_of('part_deletes');
+
+-- What runs as the owner does not take its names from the caller's search path.
+CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE NOTICE 'as %, on %', current_user, current_setting('search_path');
+    RETURN NEW;
+END $$;
+CREATE TRIGGER tell BEFORE INSERT ON part_deletes FOR EACH ROW EXECUTE FUNCTION tell();
+CALL load('part', 'SELECT 1 AS id, jan(1) AS seen', delete_when => 'true');
+
 \i :root/sql/support/teardown.psql

@@ -20,7 +20,7 @@ Expansion expand(Node *version, Node *point) {
     table.require_history(function);
     if (by_run) {
         table.refuse_event_time(function);
-        if (!table.has_log)
+        if (!table.has_log || (table.distribution && table.registration.rewritten_run > 0))
             ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                     errmsg("as_of_run cannot be answered on a worker, which lacks the log of runs"),
                     errhint("Use merge_history.known_at_run()."));

@@ -80,9 +80,11 @@ void pair_versions(const Table &table, const char *closed, const char *opened, c
                    const char *wanted, Oid type, std::array<Datum, 2> bounds, const ResultSet &results) {
     const char *columns = table.shape.list(table.data_columns, "t.");
     const char *sql = psprintf(
-        "SELECT e.run::pg_catalog.int8, e.opened, %s FROM (SELECT * FROM %s WHERE %s) AS t, "
-        "LATERAL (VALUES (%s, false), (%s, true)) AS e (run, opened) WHERE %s ORDER BY 1, %s, 2",
-        columns, table.sql_name(), table.layout.live_sql(condition), closed, opened, wanted,
+        "SELECT e.run::pg_catalog.int8, e.opened, %s FROM (SELECT *, %s AS merge_history_closed, %s AS "
+        "merge_history_opened FROM %s WHERE %s) AS t, "
+        "LATERAL (VALUES (merge_history_closed, false), (merge_history_opened, true)) AS e (run, opened) WHERE %s "
+        "ORDER BY 1, %s, 2",
+        columns, closed, opened, table.sql_name(), table.layout.live_sql(condition), wanted,
         table.shape.list(table.key.columns(), "t."));
     Pairing pairing(table, results);
     const Row version = table.shape.new_row();

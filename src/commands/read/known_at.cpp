@@ -146,10 +146,12 @@ void list_known_rows(const Table &table, int64 run, Jsonb *key_json, const Resul
     const std::optional<Row> key = key_json ? std::optional(key_from_json(table, key_json)) : std::nullopt;
     const char *select = psprintf("SELECT %s FROM %s WHERE", table.shape.list(columns), table.sql_name());
     Statement statement = key ? for_key(table, select, *key)
-                                    .planned_once(*table.plans, {Route::by_index, table.oid, table.indexes.versions})
                               : Statement(psprintf("%s %s", select, layout.written_by_sql("$1")))
                                     .with(INT8OID, Int64GetDatum(run))
                                     .without_jit();
+    // Citus needs the key to find its shard.
+    if (key && !table.distribution)
+        statement.planned_once(*table.plans, {Route::by_index, table.oid, table.indexes.versions});
     const Row row = table.shape.new_row();
     statement.on(table.oid, table.shape).returning(table.shape, columns).read([&](const Row &result) {
         row.scatter(columns, result, 0);

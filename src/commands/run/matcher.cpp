@@ -35,7 +35,9 @@ struct Lookups {
     bool by_index = true;
 };
 
-bool can_skip(const RunArguments &arguments) { return arguments.skip_nulls || arguments.skip_value || arguments.rows; }
+bool can_skip(const Job &job) {
+    return job.arguments.skip_nulls || job.arguments.skip_value || job.source.rule().absent_position != no_column;
+}
 
 class Matcher {
 public:
@@ -48,7 +50,7 @@ public:
           lookups_(job, target, sides, run),
           refuses_duplicates_(!sides.keys_repeat && job.arguments.duplicates == Duplicates::error),
           source_(table_.shape, table_.key, table_.position_columns.size(), job.source_codec(), sides.incoming,
-                  sides.keys_repeat || (!refuses_duplicates_ && (can_skip(job.arguments) || table_.inferred.exists()))
+                  sides.keys_repeat || (!refuses_duplicates_ && (can_skip(job) || table_.inferred.exists()))
                       ? KeyGroups::all
                       : KeyGroups::only_last),
           stored_(table_.shape, table_.key, table_.position_columns.size(), job.stored_codec, sides.stored),
@@ -57,7 +59,7 @@ public:
         if (!stored_.done() || (lookups_.any() && table_.indexes.keys_can_collide))
             return;
         // Parallel mode is no place for the defaults and the domains that some values are shown to.
-        const bool only_inserts = !lookups_.any() && !can_skip(job.arguments) && !job.arguments.delete_when &&
+        const bool only_inserts = !lookups_.any() && !can_skip(job) && !job.arguments.delete_when &&
                                   (job.terms.carried.empty() || !(job.terms.has_sequences || job.arguments.restate)) &&
                                   !(job.terms.has_sequences && table_.layout.tombstone.exists());
         changes.allow_early_writes(only_inserts ? sides.incoming.count() : 0);
