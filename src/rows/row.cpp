@@ -85,7 +85,7 @@ const char *Shape::show(Columns columns, const Row &row) const {
 
 Shape shape_of(Oid table) {
     Relation relation = table_open(table, AccessShareLock);
-    const Shape shape(relation->rd_att);
+    Shape shape(relation->rd_att);
     table_close(relation, NoLock);
     return shape;
 }

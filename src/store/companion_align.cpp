@@ -38,7 +38,9 @@ void rename_skipped(const Registration &registration, const char *from, const ch
 
 // The USING clause that the command has for this column, as SQL on the companion.
 const char *conversion_sql(Node *command, Oid target, Oid companion, const char *column) {
-    List *commands = command && IsA(command, AlterTableStmt) ? castNode(AlterTableStmt, command)->cmds : NIL;
+    if (!command || !IsA(command, AlterTableStmt))
+        return nullptr;
+    List *commands = castNode(AlterTableStmt, command)->cmds;
     for (int position = 0; position < list_length(commands); ++position) {
         const auto *each = list_nth_node(AlterTableCmd, commands, position);
         Node *conversion = each->subtype == AT_AlterColumnType && strcmp(each->name, column) == 0
