@@ -21,7 +21,7 @@ public:
     }
 
 private:
-    void pass(const char *&text);
+    void pass(const char *&string);
     void pass(NullableDatum &text);
     void pass(Jsonb *&value);
     void pass(pg_uuid_t &value);

@@ -102,7 +102,7 @@ Action Forward::add(const Claim &claim, bool is_placeholder) {
     }
     // All versions have the same value in these: the claim's, if it has a real one.
     const Columns shared = last ? table_.registration.overwrite_all : Columns();
-    if (!shared.empty()) {
+    if (last && !shared.empty()) {
         terms_.fill_carried(row);
         const Array<int> given = columns_where(shared, [&](int column) {
             return !is_placeholder && contains(terms_.provided, column) && !terms_.is_skipped(claim, column);
