@@ -116,6 +116,14 @@ SELECT spans('known_at_run(NULL::always, 1)', 'sk, v, loud');
 SELECT undo('always', 2);
 SELECT spans('always', 'sk, v, loud');
 
+-- undo does not take two versions for one because they regenerated the same value.
+CREATE TABLE stamped (id int, v text, loader text DEFAULT 'nightly');
+SELECT register('stamped', key => '{id}', regenerate => '{loader}');
+SELECT count(*) FROM (VALUES ('1a', 1), ('1b', 3), ('1c', 5), ('1d', 7)) s(list, day), merge('stamped', pairs(list), effective_at => jan(day));
+CREATE TABLE stamped_before AS TABLE stamped;
+CALL load('stamped', pairs('1x'), restate => true, effective_at => jan(2), effective_until => jan(8));
+SELECT undo('stamped', 5), same_rows('TABLE stamped_before', 'TABLE stamped');
+
 -- Where the source brings the surrogate keys, a piece that is split off takes the default.
 CREATE TABLE brought (sk serial PRIMARY KEY, id int, v text);
 SELECT register('brought', key => '{id}');

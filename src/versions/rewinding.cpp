@@ -3,11 +3,12 @@
 namespace mh {
 namespace {
 
+// Fresh values tell versions apart only if they are unique: a regenerated column can have one value in all.
 bool is_same_version(const Table &table, const Version &version, const Row &kept) {
-    if (table.surrogate_columns.empty())
-        return version.found.span.start == table.layout.period.of(kept).start;
-    return std::ranges::all_of(table.surrogate_columns,
-                               [&](int column) { return table.content.same(column, version.stored, kept); });
+    const Columns fresh = table.surrogate_columns;
+    const auto is_unique = [&](int column) { return contains(table.indexes.colliding_columns, column); };
+    return std::ranges::all_of(fresh, [&](int column) { return table.content.same(column, version.stored, kept); }) &&
+           (std::ranges::any_of(fresh, is_unique) || version.found.span.start == table.layout.period.of(kept).start);
 }
 
 void check_no_overlap(const Table &table, Timeline &timeline, int64 run) {

@@ -342,9 +342,17 @@ void RunModel::add_version(const Change &change) {
 }
 
 void RunModel::overwrite_all(const Change &change) {
+    // A key with no version counts as new.
+    if (state_[change.key].versions.empty()) {
+        return;
+    }
+    const auto is_shared = [&](std::size_t i) { return table_->columns[i].on_change == OnChange::overwrite_all; };
+    bool overwrites = false;
     for (std::size_t i = 0; i < change.given.size(); ++i) {
-        if (table_->columns[i].on_change != OnChange::overwrite_all || !change.given[i] ||
-            (change.changed && !(*change.changed)[i])) {
+        overwrites = overwrites || (is_shared(i) && change.given[i] && (!change.changed || (*change.changed)[i]));
+    }
+    for (std::size_t i = 0; overwrites && i < change.given.size(); ++i) {
+        if (!is_shared(i)) {
             continue;
         }
         const Value value = (*change.new_row)[i];

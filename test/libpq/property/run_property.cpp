@@ -10,7 +10,12 @@ namespace {
 class Scenario {
 public:
     Scenario(Round &round, Table table, int keys, int initial_rows_chance = 30)
-        : random_(round.random), keys_(keys), table_(std::move(table)), model_(table_), target_(round, table_) {
+        : random_(round.random),
+          keys_(keys),
+          distributed_(round.distributed),
+          table_(std::move(table)),
+          model_(table_),
+          target_(round, table_) {
         if (random_.percent(initial_rows_chance)) {
             insert_initial_rows();
         }
@@ -111,6 +116,10 @@ public:
         if (table_.layout && table_.layout->has_runs()) {
             const int run_id = random_.below(static_cast<int>(model_.last_run_id()) + 2);
             target_.expect_known_at_run(run_id, model_.versions_after_run(run_id), random_.below(keys_));
+            // Citus cannot ask a worker whether a run has rewritten versions.
+            if (distributed_ && !table_.layout->range.empty()) {
+                return;
+            }
             unless_refused(is_rewritten_after(run_id), [&] {
                 target_.expect_rows_where("merge_history.as_of_run(t, " + std::to_string(run_id) + ")",
                                           model_.rows_after_run(run_id));
@@ -292,6 +301,7 @@ private:
 
     Random &random_;
     int keys_;
+    bool distributed_;
     Table table_;
     RunModel model_;
     Target target_;

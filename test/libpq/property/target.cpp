@@ -104,6 +104,10 @@ void Target::register_table() {
     if (round_.distributed) {
         statements.emplace_back("SELECT create_distributed_table('target', 'id')");
         round_.random.shuffle(statements);
+        // A partitioned table is known to the workers only from a call after it is distributed.
+        if (table_.partitioning != Table::Partitioning::none && statements.back().starts_with("SELECT create")) {
+            statements.push_back(statements.front());
+        }
     }
     for (const std::string &statement : statements) {
         play(statement);
