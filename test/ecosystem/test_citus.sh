@@ -88,6 +88,16 @@ SQL
     expect "a distributed table as the source" "100|100" "$(sql -c 'SELECT count(*), sum(v) FROM ordinary')"
 }
 
+# The models of the property tests, on distributed tables.
+properties() {
+    local build=$SERVER_HOME/libpq run
+    cmake -S "$ROOT/test/libpq" -B "$build" >/dev/null
+    cmake --build "$build" --parallel "$(nproc)" --target run_property event_property restate_property >/dev/null
+    for run in run_property/{history,plain} event_property/few_keys restate_property/few_keys; do
+        (cd "$build" && "./${run%/*}" --distributed "${run#*/}")
+    done
+}
+
 on_cluster() {
     sql -o /dev/null -v new_node="$SERVER_HOME/worker3" -f "$ROOT/test/citus/twins.sql" -f "$ROOT/test/citus/runs.sql" -f "$ROOT/test/citus/moves.sql"
     echo "as expected: distributed tables equal their twins"
@@ -95,6 +105,7 @@ on_cluster() {
     other_tables
     awk '/^```/ { kind = $1; next } kind == "```sql"' "$ROOT/docs/citus.md" | sql -o /dev/null
     expect "the manual's example" 2 "$(sql -c 'SELECT count(*) FROM customer WHERE is_current')"
+    properties
 }
 
 main() {
