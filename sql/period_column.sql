@@ -37,6 +37,14 @@ SELECT *, period(days) FROM days ORDER BY during;
 SELECT *, period(hours) FROM hours ORDER BY during;
 SELECT v FROM days WHERE as_of(days, date '2024-01-02');
 
+-- When the clocks go back, 02:30 comes twice. period() and as_of both take the first.
+CREATE TABLE autumn (id int, v text, during tsrange);
+SELECT register('autumn', key => '{id}', period_column => 'during', time_zone => 'Europe/Berlin');
+CALL load('autumn', pairs('1a'), effective_at => '2024-10-26 12:00+00');
+CALL load('autumn', pairs('1b'), effective_at => '2024-10-27 00:30+00');
+SELECT at, (SELECT v FROM autumn WHERE as_of(autumn, at)) AS as_of, (SELECT v FROM autumn WHERE period(autumn) @> at) AS period
+FROM generate_series(timestamptz '2024-10-27 00:15+00', '2024-10-27 01:45+00', '30 min') at;
+
 -- Rows that were there: an end of infinity is open, and verify reads ranges.
 CREATE TABLE old (id int, v text, during tstzrange);
 INSERT INTO old VALUES (1, 'a', tstzrange(jan(1), 'infinity')), (2, 'a', tstzrange(jan(1), jan(5))), (2, 'b', tstzrange(jan(3), jan(6))), (3, 'a', tstzrange(NULL, NULL));
