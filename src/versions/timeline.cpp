@@ -33,7 +33,7 @@ void Timeline::sort() {
     std::ranges::sort(versions_, [&](const Version *left, const Version *right) {
         CHECK_FOR_INTERRUPTS();
         const auto order = rank(left->stamps) <=> rank(right->stamps);
-        return order != 0 ? order < 0 : table_.order.compare(left->row, right->row) < 0;
+        return std::is_neq(order) ? std::is_lt(order) : table_.order.compare(left->row, right->row) < 0;
     });
 }
 
