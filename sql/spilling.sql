@@ -22,10 +22,12 @@ CREATE TABLE first_state AS TABLE t;
 SET temp_file_limit = 0;
 SELECT refused_quietly('53400', $$CALL load('t', 'after')$$);
 SET maintenance_work_mem = '256MB';
+RESET work_mem;
 CALL load('t', 'after', dry_run => true);
 RESET temp_file_limit;
 CREATE TABLE in_memory AS SELECT * FROM merge('t', 'after', dry_run => true);
 SET maintenance_work_mem = '1MB';
+SET work_mem = '64kB';
 
 -- Duplicates are found however far apart they are read.
 SELECT refused('21000', $$CALL load('t', 'TABLE after UNION ALL SELECT 3, ''twin'', 5')$$);
