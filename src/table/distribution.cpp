@@ -1,16 +1,16 @@
 #include "table/distribution.h"
 
 #include "query/statement.h"
+#include "table/other_extensions.h"
 
 namespace mh {
 namespace {
 
 void ask_citus(const char *columns, std::initializer_list<Oid> types, const char *catalog, const char *more, Oid table,
                RowHandler visit) {
-    static PlanCache *plans = in_context(CacheMemoryContext, make<PlanCache>);
     Statement statement(psprintf("SELECT %s FROM pg_catalog.%s WHERE logicalrelid OPERATOR(pg_catalog.=) $1 %s",
                                  columns, catalog, more));
-    statement.with_texts({}).with(OIDOID, ObjectIdGetDatum(table)).planned_once(*plans);
+    statement.with_texts({}).with(OIDOID, ObjectIdGetDatum(table)).planned_once(plans_on_other_catalogs());
     for (const Oid type : types)
         statement.returning(type);
     with_snapshot(GetLatestSnapshot(), [&] { statement.read(visit); });

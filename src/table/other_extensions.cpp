@@ -33,9 +33,8 @@ bool lists(const Listing &listing, Oid table) {
     const Oid relation = OidIsValid(schema) ? get_relname_relid(listing.relation, schema) : InvalidOid;
     if (!OidIsValid(relation) || !OidIsValid(get_extension_oid(listing.extension, true)))
         return false;
-    static PlanCache *plans = in_context(CacheMemoryContext, make<PlanCache>);
     Statement statement(psprintf("SELECT FROM %s WHERE %s", qualified_name(relation), listing.condition));
-    statement.on(relation).planned_once(*plans).with(OIDOID, ObjectIdGetDatum(table));
+    statement.on(relation).planned_once(plans_on_other_catalogs()).with(OIDOID, ObjectIdGetDatum(table));
     statement.with(NAMEOID, name_datum(get_namespace_name(get_rel_namespace(table))));
     statement.with(NAMEOID, name_datum(get_rel_name(table)));
     uint64 rows = 0;
@@ -44,6 +43,14 @@ bool lists(const Listing &listing, Oid table) {
 }
 
 }  // namespace
+
+PlanCache &plans_on_other_catalogs() {
+    // Not in an initializer, whose guard an error would leave locked.
+    static PlanCache *plans = nullptr;
+    if (!plans)
+        plans = in_context(CacheMemoryContext, make<PlanCache>);
+    return *plans;
+}
 
 void refuse_table_of_other_extension(Oid table) {
     for (const Listing &listing : listings)

@@ -53,7 +53,9 @@ void begin(CustomScanState *node, EState *executor, int flags) {
 }
 
 // Not through the plan, which can be printed.
-void share_key(CustomScanState *, ParallelContext *, void *shared) { new (shared) Fingerprint(fingerprint_key()); }
+void share_key(CustomScanState *, ParallelContext *, void *shared) {
+    *static_cast<Fingerprint *>(shared) = fingerprint_key();
+}
 void adopt_key(CustomScanState *, shm_toc *, void *shared) {
     adopt_fingerprint_key(*static_cast<Fingerprint *>(shared));
 }
