@@ -98,4 +98,13 @@ CREATE TABLE other (id int, v text, at timestamptz, flag boolean);
 SELECT refused('22023', format($$SELECT register('other', key => '{id}', order_column => 'at', event_time => true, %s)$$, option))
 FROM unnest(ARRAY[$$dated_by => 'at'$$, $$tombstone_column => 'flag'$$, $$inferred_column => 'flag'$$, $$overwrite_all => '{v}'$$]) option;
 
+-- A dry run draws no volatile default, and does not take its absence for a NULL that a domain forbids.
+CREATE SEQUENCE tickets;
+CREATE DOMAIN ticket AS bigint NOT NULL DEFAULT nextval('tickets');
+CREATE TABLE ticketed (id int, at timestamptz, v text, ticket ticket);
+SELECT register('ticketed', key => '{id}', event_time => true, order_column => 'at');
+CALL load('ticketed', $$SELECT 1 AS id, jan(5) AS at, 'a' AS v$$);
+CALL load('ticketed', $$SELECT id, jan(2) AS at, 'b' AS v FROM generate_series(1, 2) id$$, dry_run => true);
+SELECT last_value FROM tickets;
+
 \i :root/sql/support/teardown.psql

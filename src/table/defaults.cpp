@@ -28,7 +28,10 @@ void Defaults::fill(const Row &row, int column) {
 
 void Defaults::check_null(const Row &row, int column) const {
     const Oid type = table_.shape[column].atttypid;
-    if (!row.nulls[column] || get_typtype(type) != TYPTYPE_DOMAIN || (dry_run_ && table_.shape[column].atthasdef))
+    if (!row.nulls[column] || get_typtype(type) != TYPTYPE_DOMAIN)
+        return;
+    // A dry run leaves out volatile defaults.
+    if (dry_run_ && (table_.shape[column].atthasdef || get_typdefault(type)))
         return;
     with_reworded_error([&] { domain_check(0, true, type, nullptr, nullptr); },
                         [&](ErrorData &error) { blame_value(error, table_.shape.name(column), table_.show_key(row)); });
