@@ -124,7 +124,9 @@ void Finder::find_next_to_events() {
 
 void Finder::find_from_first_events(bool with_earlier_events) {
     const auto is_open = make_zeroed<bool>(keys());
-    const auto starts = make_zeroed<size_t>(keys());
+    const auto starts = make_zeroed<std::optional<size_t>>(keys());
+    // Apart from positions_, which must not move while a search reads it.
+    RowBlock start_positions;
     const auto every = [](size_t) { return true; };
     const auto has_ended = [&](size_t key) { return !is_open[key]; };
     const auto from = [](Search how, const char *comparison) {
@@ -134,17 +136,22 @@ void Finder::find_from_first_events(bool with_earlier_events) {
     search_keys(nearest({Search::versions}, "<="), every, [&](size_t probe, const Row &version) {
         const size_t key = probes_[probe].key;
         is_open[key] = table_.layout.period.of(version).end == never;
-        starts[key] = positions_.size();
-        position_codec_.pack(version, positions_);
+        starts[key] = start_positions.size();
+        position_codec_.pack(version, start_positions);
     });
     search_keys(from({Search::versions}, ">"), has_ended);
     search_keys(nearest({Search::companion, deletes_companion}, "<="), has_ended);
     search_keys(from({Search::companion, deletes_companion}, ">"), has_ended);
     if (with_earlier_events) {
-        search_keys(from({Search::companion, events_companion}, "<"), [&](size_t key) { return starts[key] == 0; });
+        search_keys(from({Search::companion, events_companion}, "<"), [&](size_t key) { return !starts[key]; });
+        const size_t first = positions_.size();
+        for (const PackedRow &position : start_positions)
+            positions_.add(position);
         for (Probe &probe : probes_)
-            probe.offset = starts[probe.key] > 0 ? starts[probe.key] : probe.offset;
+            if (const std::optional<size_t> start = starts[probe.key])
+                probe.offset = first + *start;
     }
+    start_positions.release();
     search_keys(from({Search::companion, events_companion}, ">="), every);
 }
 
