@@ -187,6 +187,7 @@ private:
         if (event.version || (table_.layout.period.is_range() && !changes_nothing(values))) {
             version_ = event.version;
             opener_ = &event;
+            passed_values_ = values;
         }
         values_ = values;
     }
@@ -198,7 +199,8 @@ private:
     void take_row(Event &event, Moment moment) {
         // Its own version may get other values, as it makes way.
         const Row values = table_.shape.copy_of(resolve(event.claim));
-        const bool is_idle = version_ && changes_nothing(values);
+        // A new event can repeat one whose range was empty, and so has no version.
+        const bool is_idle = (version_ || event.is_new) && changes_nothing(values);
         const Action action = is_idle ? Action::unchanged : values_ ? Action::updated : Action::inserted;
         Version *before = values_ ? version_ : nullptr;
         if (is_idle || !event.claim.skips.empty())
@@ -221,7 +223,7 @@ private:
     void note_change(Action action, const Version *before) {
         timeline_.note(run_, action, *version_, before);
         if (action == Action::updated && !before)
-            version_->replaced = *values_;
+            version_->replaced = passed_values_;
     }
 
     void start_version(Event &event, const Row &values, Moment moment) {
@@ -246,7 +248,7 @@ private:
                 timeline_.note_end(run_, Action::expired, *version_);
             else if (run_.count(values_ ? Action::expired : Action::unchanged) == Action::expired &&
                      timeline_.sink().reports())
-                timeline_.sink().report(run_.logged.id, Action::expired, &*values_, nullptr);
+                timeline_.sink().report(run_.logged.id, Action::expired, &passed_values_, nullptr);
         }
         end_state(moment);
     }
@@ -311,6 +313,8 @@ private:
     std::optional<Row> values_;
     Version *version_ = nullptr;
     Event *opener_ = nullptr;
+    // The values of the last opener that was passed over. They stand in for its version if it has none.
+    Row passed_values_ = {};
     // Where the stored version that we are in ends. What ends it may not be among the events.
     Moment stored_end_ = never;
     bool is_disturbed_ = false;
