@@ -207,7 +207,7 @@ private:
             remember(event);
         if (!is_idle)
             start_version(event, values, moment);
-        else if (event.version && !version_->is_stored())
+        else if (event.version && version_ && !version_->is_stored())
             timeline_.pass_on(*std::exchange(version_, event.version), *event.version, run_);
         else if (event.version)
             timeline_.remove(*event.version, &run_);
