@@ -159,7 +159,9 @@ public:
             const Key key = random_.below(keys_);
             Lines of_key = rows;
             std::erase_if(of_key, [&](const std::string &row) { return !is_of_key(row, key); });
-            const std::string started = "(SELECT started_at FROM merge_history.runs WHERE run_id = " + run + ")";
+            const std::string started =
+                "(SELECT started_at FROM merge_history.runs WHERE target = 'target'::regclass AND run_id = " + run +
+                ")";
             expect_same_lines(
                 whole_rows("merge_history.known_at(NULL::target, " + started + ", " + target_.key_json(key) + ")"),
                 of_key, "what was known of a key when run " + run + " started");
