@@ -175,7 +175,7 @@ def test_sp500(database):
     if not files:
         raise SkipTest(f"needs {folder}")
     with files[0].open() as first:
-        columns = [f'"{name}"' for name in next(csv.viewer(first))]
+        columns = [f'"{name}"' for name in next(csv.reader(first))]
     database.sql(f"""CREATE TABLE file ({', '.join(f'{name} text' for name in columns)});
                      CREATE TABLE source (LIKE file, updated_at timestamp)""")
     key = {"unique_key": '"Symbol"'}
