@@ -19,6 +19,10 @@ constexpr Share filter = {11};
 constexpr Share source_rows = {6};
 constexpr Share stored_rows = {4};
 
+// While two tables are tallied, in place of the filter. The sums are gone before the sorts fill.
+constexpr Share sums = {11};
+constexpr Share places = {2};  // for each side
+
 // While an archive is read: in place of the filter; or twice, before its runs begin.
 constexpr Share distinct_rows = {10};
 constexpr Share archive = {4};

@@ -111,6 +111,9 @@ bool is_about_the_data(const ErrorData &error) {
            category != ERRCODE_TRANSACTION_ROLLBACK;
 }
 
-int spare_cores() { return static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) - 1; }
+int workers_beside_leader(int wanted) {
+    const int spare_cores = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) - 1;
+    return parallel_leader_participation ? std::min(wanted, std::max(spare_cores, 1)) : wanted;
+}
 
 }  // namespace mh

@@ -31,7 +31,7 @@ bool succeeds(Work body);
 // Not a cancel, a lack of resources or a conflict with another transaction.
 bool is_about_the_data(const ErrorData &error);
 
-// The machine's cores, less the one that this process uses.
-int spare_cores();
+// A leader that takes part has work that it cannot share, so it needs a core to itself.
+int workers_beside_leader(int wanted);
 
 }  // namespace mh

@@ -62,6 +62,19 @@ public:
         items_ = static_cast<T *>(items_ ? repalloc_huge(items_, bytes) : MemoryContextAllocHuge(owner_, bytes));
         capacity_ = capacity;
     }
+    // With a hint that spares most page faults, and a hash table most misses in the translation of addresses.
+    void reserve_large(size_t capacity) {
+        reserve(capacity);
+#ifdef MADV_HUGEPAGE
+        constexpr uintptr_t page = 4096;
+        constexpr size_t fewest_bytes = size_t{4} * 1024 * 1024;
+        char *start = reinterpret_cast<char *>(items_);
+        const size_t before = reinterpret_cast<uintptr_t>(start) % page;
+        if (capacity_ * sizeof(T) >= fewest_bytes)
+            madvise(start - before, before + capacity_ * sizeof(T), MADV_HUGEPAGE);
+#endif
+    }
+
     // New items have no value yet.
     void resize(size_t size) {
         reserve(size);

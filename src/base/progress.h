@@ -13,8 +13,9 @@ public:
     static void track(FunctionRef<void(Progress &)> body);
 
     void enter(Phase phase);
-    void count_read() { count(read_); }
-    void count_written() { count(written_); }
+    void count_read(int64 rows = 1) { count(read_, rows); }
+    void forget_read() { read_ = 0; }
+    void count_written() { count(written_, 1); }
     void explain(const char *table, int64 run);
 
     int64 rows_scanned = 0;
@@ -28,12 +29,13 @@ public:
     const char *writer = nullptr;
 
 private:
-    void count(int64 &rows) {
-        ++rows;
+    void count(int64 &rows, int64 added) {
+        const int64 before = std::exchange(rows, rows + added);
         // Powers of two first, so that a slow source shows its few rows.
-        if ((rows & (rows - 1)) == 0 || rows % 16384 == 0)
+        if ((rows ^ before) > std::min<int64>(before, 16383))
             publish();
     }
+
     void publish() const;
 
     const char *activity_ = nullptr;

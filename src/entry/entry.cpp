@@ -14,6 +14,7 @@
 #include "commands/run/run.h"
 #include "store/heap/index_workers.h"
 #include "store/heap/packing_node.h"
+#include "store/heap/tally_scan.h"
 
 using namespace mh;
 
@@ -50,6 +51,9 @@ void _PG_init() {             // NOLINT(bugprone-reserved-identifier)
 
 PGDLLEXPORT void merge_history_index_worker(dsm_segment *segment, shm_toc *contents);
 void merge_history_index_worker(dsm_segment *segment, shm_toc *contents) { maintain_indexes(segment, contents); }
+
+PGDLLEXPORT void merge_history_tally_worker(dsm_segment *segment, shm_toc *contents);
+void merge_history_tally_worker(dsm_segment *segment, shm_toc *contents) { scan_for_tally(segment, contents); }
 
 SQL_FUNCTION(register) {
     with_own_memory([&] { register_table(arguments_of(fcinfo)); });

@@ -60,20 +60,6 @@ void add_paths(PlannerInfo *root, RelOptInfo *relation, Index number, RangeTblEn
         next_paths_hook(root, relation, number, entry);
 }
 
-void count_toast_table(Oid table, RelOptInfo *relation) {
-    const auto least_pages = static_cast<BlockNumber>(min_parallel_table_scan_size);
-    if (relation->rel_parallel_workers >= 0 || relation->pages >= least_pages)
-        return;
-    Relation opened = table_open(table, NoLock);
-    if (OidIsValid(opened->rd_rel->reltoastrelid)) {
-        Relation toast = table_open(opened->rd_rel->reltoastrelid, AccessShareLock);
-        if (RelationGetNumberOfBlocks(toast) >= least_pages)
-            relation->rel_parallel_workers = max_parallel_workers_per_gather;
-        table_close(toast, AccessShareLock);
-    }
-    table_close(opened, NoLock);
-}
-
 void describe_relation(PlannerInfo *root, Oid table, bool is_parent, RelOptInfo *relation) {
     if (next_relation_hook)
         next_relation_hook(root, table, is_parent, relation);
@@ -155,6 +141,20 @@ void with_steering(const char *query_string, const Steering &steering, Work body
     install_hooks();
     const Steered outer = std::exchange(active, {query_string, &steering});
     with_cleanup(body, [&] { active = outer; });
+}
+
+void count_toast_table(Oid table, RelOptInfo *relation) {
+    const auto least_pages = static_cast<BlockNumber>(min_parallel_table_scan_size);
+    if (relation->rel_parallel_workers >= 0 || relation->pages >= least_pages)
+        return;
+    Relation opened = table_open(table, NoLock);
+    if (OidIsValid(opened->rd_rel->reltoastrelid)) {
+        Relation toast = table_open(opened->rd_rel->reltoastrelid, AccessShareLock);
+        if (RelationGetNumberOfBlocks(toast) >= least_pages)
+            relation->rel_parallel_workers = max_parallel_workers_per_gather;
+        table_close(toast, AccessShareLock);
+    }
+    table_close(opened, NoLock);
 }
 
 PlannedStmt *plan_for_workers(Query *query, Planner plan) {

@@ -143,29 +143,22 @@ void Candidates::scan_stored(const char *condition, const char *scope) {
     target.progress.enter(Phase::reading);
 }
 
-bool Candidates::take_changes(LastingSource &source, int64 &rows_read) {
-    Assert(!chosen_ && rows_read_ == 0 && !comparison_.scope && !comparison_.must_compare);
-    if (settings::find_rows != settings::find_automatically ||
-        (!comparison_.finds_missing && source.expected_rows() * rows_per_lookup < target_.estimate_rows()))
+bool Candidates::take_changes(TableSource &source, int64 &rows_read) {
+    Assert(!chosen_ && rows_read_ == 0 && !comparison_.scope);
+    const double stored_rows = target_.estimate_rows();
+    if (settings::find_rows != settings::find_automatically || comparison_.must_compare || stored_rows == 0 ||
+        (!comparison_.finds_missing && source.expected_rows() * rows_per_lookup < stored_rows))
         return false;
     Marks marks;
     marks.set(Mark::in_scope, comparison_.finds_missing);
-    // The filter may take its whole share.
-    const size_t left = budget::whole.bytes() - budget::filter.bytes();
-    incoming.limit_memory(left / 2);
-    stored.limit_memory(left / 3);
-    const std::optional<int64> skipped = source.compare(
+    const std::optional<int64> passed_over = source.compare(
         comparison_.finds_missing, [&](PackedRows rows) { sift(rows); },
         [&](const Row &row, Handle handle) { stored.add(row, tag_of(handle), marks); });
-    if (!skipped) {
-        incoming.limit_memory(budget::source_rows.bytes());
-        stored.limit_memory(budget::stored_rows.bytes());
+    if (!passed_over)
         return false;
-    }
-    Progress &progress = target_.progress;
-    chosen_ = stored_is_complete = progress.scanned = true;
-    unchanged = progress.rows_skipped = *skipped;
-    rows_in_scope = comparison_.finds_missing ? progress.rows_scanned : 0;
+    chosen_ = stored_is_complete = target_.progress.scanned = true;
+    unchanged = *passed_over;
+    rows_in_scope = comparison_.finds_missing ? target_.progress.rows_scanned : 0;
     rows_read = unchanged + incoming.count();
     return true;
 }

@@ -5,7 +5,7 @@
 #include "read/packing.h"
 #include "rows/sort.h"
 #include "store/heap/filter.h"
-#include "store/heap/lasting_source.h"
+#include "store/heap/table_source.h"
 
 namespace mh {
 
@@ -27,7 +27,7 @@ public:
     Candidates(Target &target, const Comparison &comparison);
 
     // In place of add(), if it can: takes only the rows that may have changed, and counts all.
-    bool take_changes(LastingSource &source, int64 &rows_read);
+    bool take_changes(TableSource &source, int64 &rows_read);
     void add(PackedRows rows);
     void finish();
 

@@ -35,20 +35,22 @@ void restate(Job &job, Run &run, std::span<const Claim> claims, Timeline &timeli
     Restating(job.terms, timeline, run, !job.arguments.effective_until).apply(claims);
 }
 
-// Whether each row of the source, unless it is stale, ends up as its key's live row. A dry run may have an older
-// snapshot than the last run had.
-bool takes_rows_as_they_are(const Job &job) {
+// Null unless the run compares the whole of its source with all live rows.
+TableSource *as_table_source(Job &job, Target &target) {
     const RunArguments &given = job.arguments;
-    return given.source && !given.dry_run && !given.restate && !given.snapshot_column && !given.scope &&
-           !given.delete_when && !given.skip_nulls && !given.skip_value && given.keys == Keys::all &&
-           given.duplicates == Duplicates::error && !job.table.inferred.exists();
+    if (!given.source || given.restate || given.snapshot_column || given.scope || given.delete_when ||
+        given.skip_value || job.table.inferred.exists())
+        return nullptr;
+    // A dry run may have an older snapshot than the last run had.
+    const bool takes_every_row =
+        !given.dry_run && !given.skip_nulls && given.keys == Keys::all && given.duplicates == Duplicates::error;
+    return TableSource::recognize(target, job.source.statement(), job.packer, takes_every_row);
 }
 
 void load_rows(Job &job, Target &target, ChangeSet &changes, Run &run, Feed feed) {
     Candidates candidates(target, comparison_for(job, run));
-    LastingSource *lasting =
-        takes_rows_as_they_are(job) ? LastingSource::recognize(target, job.source.statement(), job.packer) : nullptr;
-    if (!lasting || !candidates.take_changes(*lasting, run.rows_read))
+    TableSource *table_source = as_table_source(job, target);
+    if (!table_source || !candidates.take_changes(*table_source, run.rows_read))
         feed([&](PackedRows rows) {
             for (auto row = rows.begin(); row != rows.end(); ++row)
                 ++run.rows_read;
@@ -71,8 +73,8 @@ void load_rows(Job &job, Target &target, ChangeSet &changes, Run &run, Feed feed
                });
     check_missing_rows(job, run);
     check_absent_columns(job, run);
-    if (lasting && run.logged.counts[Action::stale] == 0)
-        run.logged.settled = lasting->note();
+    if (table_source && run.logged.counts[Action::stale] == 0)
+        run.logged.settled = table_source->note();
 }
 
 }  // namespace

@@ -5,19 +5,6 @@ namespace {
 
 constexpr size_t slots_per_two_entries = 3;
 
-// Only a hint. It spares most page faults, and a hash table most misses in the translation of addresses.
-template <typename T>
-void prefer_huge_pages([[maybe_unused]] const Array<T> &array) {
-#ifdef MADV_HUGEPAGE
-    constexpr uintptr_t page = 4096;
-    constexpr size_t fewest_bytes = size_t{4} * 1024 * 1024;
-    char *start = reinterpret_cast<char *>(array.begin());
-    const size_t before = reinterpret_cast<uintptr_t>(start) % page;
-    if (array.capacity() * sizeof(T) >= fewest_bytes)
-        madvise(start - before, before + array.capacity() * sizeof(T), MADV_HUGEPAGE);
-#endif
-}
-
 }  // namespace
 
 Filter::Filter(Fingerprinter of_source, size_t memory_limit)
@@ -32,8 +19,7 @@ void Filter::make_room() {
         overflowed_ += entries_.size();
         entries_.clear();
     } else {
-        entries_.reserve(std::min(most_entries_, std::max<size_t>(64, entries_.size() * 2)));
-        prefer_huge_pages(entries_);
+        entries_.reserve_large(std::min(most_entries_, std::max<size_t>(64, entries_.size() * 2)));
     }
 }
 
@@ -96,8 +82,7 @@ Filter::Slot *Filter::slot_for(uint32 key_hash) const {
 
 void Filter::build_slots() {
     slots_.release();
-    slots_.reserve(entries_.size() * slots_per_two_entries / 2 + 1);
-    prefer_huge_pages(slots_);
+    slots_.reserve_large(entries_.size() * slots_per_two_entries / 2 + 1);
     memset(slots_.begin(), 0, slots_.capacity() * sizeof(Slot));
     for (size_t index = 0; index < entries_.size(); ++index) {
         CHECK_FOR_INTERRUPTS();

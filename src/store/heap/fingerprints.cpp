@@ -1,5 +1,6 @@
 #include "store/heap/fingerprints.h"
 
+#include <openssl/evp.h>
 #include <openssl/modes.h>
 
 #include "read/packer.h"
@@ -7,7 +8,8 @@
 namespace mh {
 namespace {
 
-Fingerprint process_key;
+Secrets process_secrets;
+EVP_CIPHER_CTX *cipher = nullptr;
 GCM128_CONTEXT *ghash = nullptr;
 
 // GCM gets the key of its hash, and a mask for the result, from a block cipher. Nothing is encrypted here.
@@ -18,6 +20,15 @@ void take_fingerprint(const PackedRow &row, Fingerprint &fingerprint) {
     CRYPTO_gcm128_setiv(ghash, nonce.data(), nonce.size());
     CRYPTO_gcm128_aad(ghash, reinterpret_cast<const unsigned char *>(row.content()), row.content_size());
     CRYPTO_gcm128_tag(ghash, reinterpret_cast<unsigned char *>(fingerprint.data()), sizeof(fingerprint));
+}
+
+EVP_CIPHER_CTX *start_cipher(const Fingerprint &key) {
+    EVP_CIPHER_CTX *context = EVP_CIPHER_CTX_new();
+    if (context && EVP_EncryptInit_ex(context, EVP_aes_128_ecb(), nullptr,
+                                      reinterpret_cast<const unsigned char *>(key.data()), nullptr))
+        return context;
+    EVP_CIPHER_CTX_free(context);
+    return nullptr;
 }
 
 // Values tell where they end, so zeros after them change nothing.
@@ -34,22 +45,34 @@ bool take_values(const PackedRow &row, size_t width, Fingerprint &fingerprint) {
 
 }  // namespace
 
-Fingerprint fingerprint_key() {
+const Secrets &secrets() {
     if (ghash)
-        return process_key;
-    Fingerprint key;
-    if (!pg_strong_random(key.data(), sizeof(key)))
+        return process_secrets;
+    Secrets drawn;
+    if (!pg_strong_random(&drawn, sizeof(drawn)))
         ereport(ERROR, errcode(ERRCODE_INTERNAL_ERROR), errmsg("could not generate random values"));
-    adopt_fingerprint_key(key);
-    return key;
+    adopt_secrets(drawn);
+    return process_secrets;
 }
 
-void adopt_fingerprint_key(const Fingerprint &key) {
+void adopt_secrets(const Secrets &given) {
     Assert(!ghash);
-    process_key = key;
-    ghash = CRYPTO_gcm128_new(&process_key, give_key);
+    process_secrets = given;
+    ghash = CRYPTO_gcm128_new(&process_secrets.hash_key, give_key);
     if (!ghash)
         ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
+}
+
+void make_tokens(std::span<const Fingerprint> fingerprints, Fingerprint *tokens) {
+    if (!cipher)
+        cipher = start_cipher(secrets().cipher_key);
+    const auto size = static_cast<int>(fingerprints.size_bytes());
+    int made = 0;
+    if (!cipher ||
+        !EVP_EncryptUpdate(cipher, reinterpret_cast<unsigned char *>(tokens), &made,
+                           reinterpret_cast<const unsigned char *>(fingerprints.data()), size) ||
+        made != size)
+        ereport(ERROR, errcode(ERRCODE_INTERNAL_ERROR), errmsg("could not use AES from OpenSSL"));
 }
 
 Fingerprinter::Fingerprinter(const Shape &shape, std::span<const PackedColumn> columns, const RowCodec &codec)
@@ -65,7 +88,7 @@ Fingerprinter::Fingerprinter(const Shape &shape, std::span<const PackedColumn> c
 PackedRows Fingerprinter::with_fingerprints(PackedRows rows) {
     if (rows.fingerprints)
         return rows;
-    fingerprint_key();
+    secrets();
     narrowed_.clear();
     if (compared_)
         for (const PackedRow &row : rows) {

@@ -8,9 +8,18 @@
 
 namespace mh {
 
-// Each backend draws its own. Its parallel workers adopt that.
-Fingerprint fingerprint_key();
-void adopt_fingerprint_key(const Fingerprint &key);
+struct Secrets {
+    Fingerprint hash_key;
+    Fingerprint cipher_key;
+};
+
+// Each backend draws its own. Its parallel workers adopt those.
+const Secrets &secrets();
+void adopt_secrets(const Secrets &given);
+
+// Fingerprints are linear: those of two rows that swap a value can have the same sum as before. Their encryptions by
+// AES cannot be told from independent random numbers, so these may be added up.
+void make_tokens(std::span<const Fingerprint> fingerprints, Fingerprint *tokens);
 
 class Fingerprinter {
 public:

@@ -146,10 +146,15 @@ bool can_probe_directly(const Target &target) {
     return get_index_isvalid(target.table.indexes.current);
 }
 
-bool can_skip_old_rows(const Target &target, Relation source, const Packer &packer) {
+bool can_tally(const Target &target, Relation source, const Packer &packer) {
     // A cast can depend on settings. Without a unique index, a key's second current row must be found.
     return can_read_directly(source) && can_read_directly(target.relation) && source != target.relation &&
            !packer.converts() && target.table.hashes_keys && target.table.indexes.current_is_unique;
+}
+
+bool can_tally_in_parallel(const Target &target, Relation source) {
+    return !RelationUsesLocalBuffers(source) && !RelationUsesLocalBuffers(target.relation) &&
+           can_enter_parallel_mode(target.table.oid);
 }
 
 bool can_copy_tuples(const Packer &packer) { return settings::shortcuts && packer.takes_leading_columns(); }

@@ -13,8 +13,9 @@ bool can_fetch_directly(const Target &target);
 // Whether current rows may be found by the index access method.
 bool can_probe_directly(const Target &target);
 
-// Whether both tables may be scanned here, and rows be known equal by their age.
-bool can_skip_old_rows(const Target &target, Relation source, const Packer &packer);
+// Whether both tables may be scanned here, and rows be known equal by a tally; and whether workers may help.
+bool can_tally(const Target &target, Relation source, const Packer &packer);
+bool can_tally_in_parallel(const Target &target, Relation source);
 
 // Whether rows may be packed by copying them from heap tuples.
 bool can_copy_tuples(const Packer &packer);

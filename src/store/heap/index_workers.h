@@ -4,6 +4,7 @@
 
 #include "rows/spool.h"
 #include "store/heap/index_entries.h"
+#include "store/heap/workers.h"
 
 namespace mh {
 
@@ -16,14 +17,12 @@ public:
     void add(TupleTableSlot *row, EState *state, CmdType operation);
     // Enters parallel mode, if any worker is to be had.
     void start();
-    bool running() const { return parallel_ != nullptr; }
+    bool running() const { return workers_ != nullptr; }
     // Returns when every entry is made, and tells whether workers made them.
     bool finish();
 
 private:
-    void stop();
-    void send(const void *message, size_t size, size_t worker) const;
-    void send_to_all(const RowBlock &rows) const;
+    void send_to_all(PackedRows rows) const;
 
     MemoryContext owner_ = CurrentMemoryContext;
     Relation table_;
@@ -33,8 +32,7 @@ private:
     RowBlock recent_;
     uint64 unchanged_ = 0;
     bool started_ = false;
-    ParallelContext *parallel_ = nullptr;
-    Array<shm_mq_handle *> queues_;
+    Workers *workers_ = nullptr;
 };
 
 // What a worker runs.

@@ -53,12 +53,8 @@ void begin(CustomScanState *node, EState *executor, int flags) {
 }
 
 // Not through the plan, which can be printed.
-void share_key(CustomScanState *, ParallelContext *, void *shared) {
-    *static_cast<Fingerprint *>(shared) = fingerprint_key();
-}
-void adopt_key(CustomScanState *, shm_toc *, void *shared) {
-    adopt_fingerprint_key(*static_cast<Fingerprint *>(shared));
-}
+void share_key(CustomScanState *, ParallelContext *, void *shared) { *static_cast<Secrets *>(shared) = secrets(); }
+void adopt_key(CustomScanState *, shm_toc *, void *shared) { adopt_secrets(*static_cast<Secrets *>(shared)); }
 
 // Leaves each row its header and its trailer. Returns their size.
 size_t strip(PackedRows rows) {
@@ -107,7 +103,7 @@ Node *create_state(CustomScan *) {
         filled.CustomName = node_name;
         filled.BeginCustomScan = begin;
         filled.ExecCustomScan = next_block;
-        filled.EstimateDSMCustomScan = [](CustomScanState *, ParallelContext *) { return sizeof(Fingerprint); };
+        filled.EstimateDSMCustomScan = [](CustomScanState *, ParallelContext *) { return sizeof(Secrets); };
         filled.InitializeDSMCustomScan = share_key;
         filled.InitializeWorkerCustomScan = adopt_key;
         filled.EndCustomScan = [](CustomScanState *node) { ExecEndNode(outerPlanState(node)); };
@@ -156,9 +152,8 @@ bool insert_packing_node(PlannedStmt &plan, const Packing &packing) {
     if (!IsA(gather, Gather) || castNode(Gather, gather)->initParam || !only_gathers(*gather))
         return false;
 
-    // The leader has work that it cannot share, so it needs a core to itself.
     int &workers = castNode(Gather, gather)->num_workers;
-    workers = std::min(workers, std::max(spare_cores(), 1));
+    workers = workers_beside_leader(workers);
 
     // The plan is finished, so the node is built as set_plan_references would leave it. The Gather sends the workers
     // whatever is below it, and the receiver of the rows takes their type from the plan, not from the query.

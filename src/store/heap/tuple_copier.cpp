@@ -1,7 +1,7 @@
 #include "store/heap/tuple_copier.h"
 
 #include "store/heap/gate.h"
-#include "store/heap/key_scan.h"
+#include "store/heap/page_scan.h"
 
 namespace mh {
 namespace {
@@ -20,6 +20,11 @@ TupleCopier::TupleCopier(Packer &packer)
     for (const PackedColumn &packed : packer.packing().columns)
         if (packed.toast == Toast::expand && packer.shape()[packed.column].attlen == -1)
             expanded_positions_.push(packed.position);
+}
+
+void TupleCopier::prefetch(TupleTableSlot *slot) {
+    if (const Buffer buffer = stored(slot).buffer; std::exchange(page_, buffer) != buffer && BufferIsValid(buffer))
+        prefetch_page(buffer);
 }
 
 // The size of the packed columns at the tuple's start, or 0 if they cannot be copied as they are.
@@ -43,7 +48,7 @@ size_t TupleCopier::leading_bytes(TupleTableSlot *slot) const {
 bool TupleCopier::pack(TupleTableSlot *slot) {
     if (!takes_tuples_ || !TTS_IS_BUFFERTUPLE(slot) || !stored(slot).base.tuple)
         return packer_.pack(slot);
-    prefetch_page(slot, page_);
+    prefetch(slot);
     const size_t bytes = leading_bytes(slot);
     return bytes > 0 ? packer_.pack(slot, stored(slot).base.tuple, bytes) : packer_.pack(slot);
 }
@@ -77,7 +82,7 @@ bool TupleCopier::run(ScanState *scan) {
             ResetExprContext(per_row);
         if (!table_scan_getnextslot(scan->ss_currentScanDesc, ForwardScanDirection, slot))
             return false;
-        prefetch_page(slot, page_);
+        prefetch(slot);
         // Before the condition takes the tuple apart any further.
         const size_t bytes = takes_tuples_ ? leading_bytes(slot) : 0;
         if (!ExecQual(scan->ps.qual, per_row))

@@ -19,6 +19,7 @@ private:
     static bool can_run(PlanState *input);
     bool selects_leading_columns(const PlanState *input) const;
     bool run(ScanState *scan);
+    void prefetch(TupleTableSlot *slot);
     size_t leading_bytes(TupleTableSlot *slot) const;
 
     Packer &packer_;
