@@ -21,7 +21,7 @@ bool is_mostly_older(Relation table, Snapshot snapshot, TransactionId horizon) {
         for (OffsetNumber offset = FirstOffsetNumber; offset <= PageGetMaxOffsetNumber(page); ++offset) {
             if (!ItemIdIsNormal(PageGetItemId(page, offset)))
                 continue;
-            HeapTupleData tuple = tuple_at(buffer, block, offset, RelationGetRelid(table));
+            HeapTupleData tuple = tuple_at(page, block, offset, RelationGetRelid(table));
             if (!HeapTupleSatisfiesVisibility(&tuple, snapshot, buffer))
                 continue;
             ++rows;

@@ -5,15 +5,7 @@
 
 namespace mh {
 
-// Pages are read from their end to their start, which the processor does not foresee.
-inline void prefetch_page(Buffer buffer) {
-    const char *page = BufferGetPage(buffer);
-    for (int line = BLCKSZ - 64; line > 0; line -= 64)
-        __builtin_prefetch(page + line);
-}
-
-inline HeapTupleData tuple_at(Buffer buffer, BlockNumber block, OffsetNumber offset, Oid table) {
-    Page page = BufferGetPage(buffer);
+inline HeapTupleData tuple_at(Page page, BlockNumber block, OffsetNumber offset, Oid table) {
     ItemId item = PageGetItemId(page, offset);
     HeapTupleData tuple = {
         ItemIdGetLength(item), {}, table, reinterpret_cast<HeapTupleHeader>(PageGetItem(page, item))};
@@ -21,38 +13,39 @@ inline HeapTupleData tuple_at(Buffer buffer, BlockNumber block, OffsetNumber off
     return tuple;
 }
 
+// It runs one page ahead of its reader, and has the processor fetch that page bit by bit as the tuples are taken.
 class PageScan {
 public:
     // Ends `scan` after its last page. That must be of a heap, with an MVCC snapshot.
-    explicit PageScan(TableScanDesc scan)
-        : scan_(*reinterpret_cast<HeapScanDesc>(scan)), slot_(table_slot_create(scan->rs_rd, nullptr)) {
-        Assert(scan->rs_rd->rd_tableam == GetHeapamTableAmRoutine() && (scan->rs_flags & SO_ALLOW_PAGEMODE));
-    }
+    explicit PageScan(TableScanDesc scan);
 
-    // Such a scan lists a page's visible tuples when it gets there, and keeps the page pinned, so they stay in place.
-    // Its only other state within a page is its position in that list, which we move to the end.
-    bool next() {
-        if (!table_scan_getnextslot(&scan_.rs_base, ForwardScanDirection, slot_)) {
-            ExecDropSingleTupleTableSlot(slot_);
-            table_endscan(&scan_.rs_base);
-            return false;
-        }
-        prefetch_page(scan_.rs_cbuf);
-        Assert(scan_.rs_cindex == 0);
-        for (; scan_.rs_cindex + 1 < scan_.rs_ntuples; ++scan_.rs_cindex)
-            pgstat_count_heap_getnext(scan_.rs_base.rs_rd);
-        return true;
-    }
+    bool next_page();
+    BlockNumber block() const { return block_; }
 
-    BlockNumber block() const { return scan_.rs_cblock; }
-    std::span<const OffsetNumber> offsets() const {
-        return {scan_.rs_vistuples, static_cast<size_t>(scan_.rs_ntuples)};
+    bool has_tuple() const { return taken_ < count_; }
+    HeapTupleData take_tuple() {
+        for (const char *end = std::min(unfetched_ + bytes_per_tuple_, ahead_end_); unfetched_ < end; unfetched_ += 64)
+            __builtin_prefetch(unfetched_);
+        return tuple_at(page_, block_, offsets_[taken_++], InvalidOid);
     }
-    HeapTupleData tuple(OffsetNumber offset) const { return tuple_at(scan_.rs_cbuf, block(), offset, InvalidOid); }
 
 private:
+    void step_ahead();
+
     HeapScanDescData &scan_;
-    TupleTableSlot *slot_;
+    // Each keeps its page pinned, so that the tuples stay in place.
+    TupleTableSlot *current_;
+    TupleTableSlot *ahead_;
+
+    Page page_ = nullptr;
+    BlockNumber block_ = InvalidBlockNumber;
+    std::array<OffsetNumber, MaxHeapTuplesPerPage> offsets_;
+    size_t count_ = 0;
+    size_t taken_ = 0;
+
+    const char *unfetched_ = nullptr;
+    const char *ahead_end_ = nullptr;
+    size_t bytes_per_tuple_ = 0;
 };
 
 }  // namespace mh

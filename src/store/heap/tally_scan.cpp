@@ -19,7 +19,7 @@ void tokenize(TableScanDesc scan, const TokenRule &rule, Side side, const Shape 
               FunctionRef<void(const PageTokens &)> handle) {
     with_own_memory([&] {
         auto *tokenizer = make<Tokenizer>(rule, side, scan->rs_rd, shape, side == Side::target ? live : nullptr);
-        for (PageScan page(scan); page.next();)
+        for (PageScan page(scan); page.next_page();)
             if (const PageTokens tokens = tokenizer->tokens_of(page); !tokens.tokens().empty())
                 handle(tokens);
     });

@@ -125,7 +125,7 @@ bool Tokenizer::add(HeapTupleData &tuple, size_t position) {
     return true;
 }
 
-PageTokens Tokenizer::tokens_of(const PageScan &page) {
+PageTokens Tokenizer::tokens_of(PageScan &page) {
     size_t count = 0;
     size_t fingerprinted = 0;
     const auto take_fingerprints = [&] {
@@ -137,11 +137,11 @@ PageTokens Tokenizer::tokens_of(const PageScan &page) {
         packed_.clear();
     };
     // One page can point at any amount of values out of line.
-    for (std::span<const OffsetNumber> left = page.offsets(); !left.empty(); take_fingerprints())
+    for (; page.has_tuple(); take_fingerprints())
         scratch_.use([&] {
             CHECK_FOR_INTERRUPTS();
-            for (; !left.empty() && packed_.size() < size_t{4} * BLCKSZ; left = left.subspan(1)) {
-                HeapTupleData tuple = page.tuple(left[0]);
+            while (page.has_tuple() && packed_.size() < size_t{4} * BLCKSZ) {
+                HeapTupleData tuple = page.take_tuple();
                 count += add(tuple, count);
             }
         });

@@ -40,7 +40,7 @@ public:
     Tokenizer(const TokenRule &rule, Side side, Relation relation, const Shape &shape, const char *condition);
 
     // Good until the next call.
-    PageTokens tokens_of(const PageScan &page);
+    PageTokens tokens_of(PageScan &page);
 
 private:
     // A column of the target, and the one of this side that has its values.
