@@ -74,7 +74,6 @@ Case run(Case c, long keys, long versions, Columns columns = Columns::mixed) {
 Case changing(Case c, double percent) {
     const long changes = std::lround(100 * percent);
     const long each = percent < 100 ? changes / 10 : 0;
-    c.writes = changes > 0;
     return set(c, {{"updated", std::to_string(changes - 2 * each)},
                    {"vanished", std::to_string(each)},
                    {"new", std::to_string(each)}});

@@ -183,11 +183,11 @@ PackedRow &RowCodec::pack(HeapTuple tuple, size_t size, RowBlock &block) const {
     return finish(start, out + size, block, 0, {});
 }
 
-const char *RowCodec::unpack_fields(size_t first, size_t end, const uint8 *bitmap, const char *in,
-                                    const Row &row) const {
+void RowCodec::unpack_fields(std::span<const Field> fields, const PackedRow &packed, const Row &row) const {
     const auto [values, nulls] = row;
-    const Field *fields = fields_.begin();
-    for (size_t index = first; index < end; ++index) {
+    const auto *bitmap = reinterpret_cast<const uint8 *>(packed.content());
+    const char *in = packed.content() + no_nulls_.size_bytes();
+    for (size_t index = 0; index < fields.size(); ++index) {
         const Field field = fields[index];
         const bool null = att_isnull(index, bitmap);
         nulls[field.column] = null;
@@ -199,7 +199,6 @@ const char *RowCodec::unpack_fields(size_t first, size_t end, const uint8 *bitma
         values[field.column] = fetch_att(in, field.by_value, field.length);
         in += field.length > 0 ? field.length : VARSIZE_ANY(in);
     }
-    return in;
 }
 
 }  // namespace mh

@@ -135,7 +135,7 @@ public:
     PackedRow &pack(HeapTuple tuple, size_t size, RowBlock &block) const;
 
     // The values point into `packed`.
-    void unpack(const PackedRow &packed, const Row &row) const { unpack_fields(fields_.size(), packed, row); }
+    void unpack(const PackedRow &packed, const Row &row) const { unpack_fields(fields_, packed, row); }
     Row unpacked(const PackedRow &packed) const {
         const Row row = null_row(width_);
         unpack(packed, row);
@@ -143,15 +143,7 @@ public:
     }
     // At least the first `count` of columns().
     void unpack_first(size_t count, const PackedRow &packed, const Row &row) const {
-        unpack_fields(fields_needed_[count], packed, row);
-    }
-    // For a tuple that has this layout: its values from `first`, which starts at `offset`, up to `end`. Returns the
-    // offset after them.
-    size_t unpack(const HeapTupleData &tuple, size_t offset, size_t first, size_t end, const Row &row) const {
-        const char *start = reinterpret_cast<const char *>(tuple.t_data) + tuple.t_data->t_hoff;
-        const auto *bitmap =
-            HeapTupleHasNulls(&tuple) ? tuple.t_data->t_bits : reinterpret_cast<const uint8 *>(no_nulls_.data());
-        return first < end ? unpack_fields(first, end, bitmap, start + offset, row) - start : offset;
+        unpack_fields({fields_.begin(), fields_needed_[count]}, packed, row);
     }
 
 private:
@@ -167,11 +159,7 @@ private:
     static const varlena *untoasted(Toast toast, const varlena *value);
     char *start_without_nulls(char *start) const;
     static PackedRow &finish(char *start, char *end, RowBlock &block, uint64 tag, Marks marks);
-    void unpack_fields(size_t count, const PackedRow &packed, const Row &row) const {
-        unpack_fields(0, count, reinterpret_cast<const uint8 *>(packed.content()),
-                      packed.content() + no_nulls_.size_bytes(), row);
-    }
-    const char *unpack_fields(size_t first, size_t end, const uint8 *bitmap, const char *in, const Row &row) const;
+    void unpack_fields(std::span<const Field> fields, const PackedRow &packed, const Row &row) const;
 
     int width_;
     Array<int> columns_;

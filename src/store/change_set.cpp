@@ -186,7 +186,12 @@ void ChangeSet::write_steps(Writer writer) {
         return row;
     };
     write_step(writer, {CMD_DELETE, removal_codec_, {}, [&] { return removals_.next(); }, {}});
-    write_step(writer, {CMD_UPDATE, end_codec_, end_codec_.columns(), [&] { return ends_.next(); }, {}});
+    write_step(writer, {.operation = CMD_UPDATE,
+                        .codec = end_codec_,
+                        .assigned = end_codec_.columns(),
+                        .next = [&] { return ends_.next(); },
+                        .written = {},
+                        .sets_ends = true});
     is_rewriting_ = true;
     write_step(writer, {CMD_UPDATE, stored, rewritten, [&] { return rewrites_.next(); }, {}});
     write_step(writer, {.operation = CMD_UPDATE,
@@ -221,7 +226,7 @@ void ChangeSet::write_step(Writer writer, WriteStep step) {
     };
     const auto written = [&](const PackedRow &change, const Row &stored) { report_written(change, stored); };
     step.next = next_change;
-    if (reports() && step.operation != CMD_DELETE && &step.codec != &end_codec_)
+    if (reports() && step.operation != CMD_DELETE && !step.sets_ends)
         step.written = written;
     writer(step);
 }

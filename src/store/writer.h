@@ -20,6 +20,8 @@ struct WriteStep {
     bool in_given_order = false;
     // Inserts of rows that were stored before, whose identity columns get their old values.
     bool restores = false;
+    // Updates that only close or reopen versions.
+    bool sets_ends = false;
 };
 
 using Writer = FunctionRef<void(const WriteStep &)>;

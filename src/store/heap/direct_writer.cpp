@@ -50,10 +50,10 @@ void DirectWriter::turn_to(size_t partition) {
     result_ = result;
 }
 
-void DirectWriter::expect_updates(Columns assigned) const {
+void DirectWriter::expect_updates(const WriteStep &step) const {
     for (IndexInfo *index : std::span(result_->ri_IndexRelationInfo, result_->ri_NumIndices)) {
         index->ii_CheckedUnchanged = true;
-        index->ii_IndexUnchanged = keeps_its_keys(*index, assigned);
+        index->ii_IndexUnchanged = is_churned_by(*index, step);
     }
 }
 
@@ -129,12 +129,12 @@ void DirectWriter::update_all(const WriteStep &step) {
     const int width = shape_.width();
     const ResultRelInfo *prepared = nullptr;
     if (workers_)
-        workers_->expect_updates(step.assigned);
+        workers_->expect_updates(step);
     while (const PackedRow *packed = step.next())
         scratch_.use([&] {
             turn_to(partition_number_of(packed->handle()));
             if (std::exchange(prepared, result_) != result_)
-                expect_updates(step.assigned);
+                expect_updates(step);
             const Row &old = target_.fetch(packed->handle());
             std::copy_n(old.values, width, row.values);
             for (int column = 0; column < width; ++column)

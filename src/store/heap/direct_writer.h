@@ -26,7 +26,7 @@ private:
     };
 
     void turn_to(size_t partition);
-    void expect_updates(Columns assigned) const;
+    void expect_updates(const WriteStep &step) const;
     void delete_all(const WriteStep &step);
     void update_all(const WriteStep &step);
     void insert_all(const WriteStep &step);

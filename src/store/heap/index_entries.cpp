@@ -4,9 +4,11 @@
 
 namespace mh {
 
-bool keeps_its_keys(const IndexInfo &index, Columns assigned) {
+bool is_churned_by(const IndexInfo &index, const WriteStep &update) {
+    const Columns assigned = update.assigned;
     const auto is_assigned = [&](AttrNumber number) { return contains(assigned, number - 1); };
-    return std::ranges::none_of(std::span(index.ii_IndexAttrNumbers, index.ii_NumIndexKeyAttrs), is_assigned) &&
+    return !update.sets_ends &&
+           std::ranges::none_of(std::span(index.ii_IndexAttrNumbers, index.ii_NumIndexKeyAttrs), is_assigned) &&
            !reads_any(index.ii_Expressions, assigned);
 }
 
@@ -50,10 +52,10 @@ uint64 IndexEntries::indexes_taking(TupleTableSlot *row, EState *state) const {
     return bits;
 }
 
-uint64 IndexEntries::indexes_unchanged_by(Columns assigned) const {
+uint64 IndexEntries::indexes_churned_by(const WriteStep &update) const {
     uint64 bits = 0;
     for (size_t position = 0; position < indexes_.size(); ++position)
-        bits |= uint64{keeps_its_keys(*indexes_[position].info, assigned)} << position;
+        bits |= uint64{is_churned_by(*indexes_[position].info, update)} << position;
     return bits;
 }
 

@@ -1,13 +1,13 @@
 // Entries of btree indexes as packed rows, so that one process can describe them and another insert them.
 #pragma once
 
-#include "rows/packed.h"
-#include "store/address.h"
+#include "store/writer.h"
 
 namespace mh {
 
-// The hint that SQL gives an index for an update. A btree then clears out old versions before it splits a page.
-bool keeps_its_keys(const IndexInfo &index, Columns assigned);
+// The hint for an update that keeps an index's keys: a btree then looks for dead rows before it splits a page. SQL
+// always gives it. But a version is closed only once, so dead rows cannot pile up that way, and the search is wasted.
+bool is_churned_by(const IndexInfo &index, const WriteStep &update);
 
 // A packed row has the columns of all these indexes, its Handle as its tag, and its Bits as its trailer.
 class IndexEntries {
@@ -25,7 +25,7 @@ public:
     const RowCodec &codec() const { return codec_; }
     // For a row that was just written.
     uint64 indexes_taking(TupleTableSlot *row, EState *state) const;
-    uint64 indexes_unchanged_by(Columns assigned) const;
+    uint64 indexes_churned_by(const WriteStep &update) const;
     // Into the indexes that have their bit in `among`.
     void insert(PackedRows rows, uint64 among) const;
     void close() const;

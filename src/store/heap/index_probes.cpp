@@ -1,11 +1,13 @@
 #include "store/heap/index_probes.h"
 
+#include "store/heap/read_ahead.h"
+
 namespace mh {
 namespace {
 
-struct Hit {
-    size_t key;
-    ItemPointerData ctid;
+struct Hits {
+    Array<size_t> keys;
+    Array<ItemPointerData> addresses;
 };
 
 ScanKeyData equality_on(Relation index, size_t position) {
@@ -18,7 +20,7 @@ ScanKeyData equality_on(Relation index, size_t position) {
 }
 
 // The index starts with the key's columns, in some order.
-Array<Hit> find_addresses(const Target &target, const RowCodec &codec, KeyBatch keys) {
+Hits find_addresses(const Target &target, const RowCodec &codec, KeyBatch keys) {
     const size_t width = target.table.key.columns().size();
     Relation index = index_open(target.table.indexes.current, AccessShareLock);
     Array<ScanKeyData> wanted;
@@ -26,7 +28,7 @@ Array<Hit> find_addresses(const Target &target, const RowCodec &codec, KeyBatch 
         wanted.push(equality_on(index, position));
     IndexScanDesc scan = compat::begin_index_scan(target.relation, index, target.snapshot, static_cast<int>(width));
     const Row row = target.table.shape.new_row();
-    Array<Hit> hits;
+    Hits hits;
     for (size_t key = 0; key < keys.size(); ++key) {
         codec.unpack_first(width, *keys[key], row);
         for (size_t position = 0; position < width; ++position) {
@@ -39,9 +41,8 @@ Array<Hit> find_addresses(const Target &target, const RowCodec &codec, KeyBatch 
         while (const ItemPointerData *ctid = index_getnext_tid(scan, ForwardScanDirection)) {
             CHECK_FOR_INTERRUPTS();
             Assert(!scan->xs_recheck);
-            hits.push({key, *ctid});
-            if (keys.size() > 1)
-                PrefetchBuffer(target.relation, MAIN_FORKNUM, ItemPointerGetBlockNumber(ctid));
+            hits.keys.push(key);
+            hits.addresses.push(*ctid);
         }
     }
     index_endscan(scan);
@@ -56,19 +57,21 @@ Array<Hit> find_addresses(const Target &target, const RowCodec &codec, KeyBatch 
 void probe_current_rows(Target &target, const RowCodec &codec, KeyBatch keys,
                         FunctionRef<void(size_t, const FoundRow &)> found) {
     Assert(IsMVCCSnapshot(target.snapshot));
-    const Array<Hit> hits = find_addresses(target, codec, keys);
-    if (hits.empty())
+    const Hits hits = find_addresses(target, codec, keys);
+    if (hits.keys.empty())
         return;
     IndexFetchTableData *heap = table_index_fetch_begin(target.relation);
     TupleTableSlot *slot = table_slot_create(target.relation, nullptr);
-    for (Hit &hit : hits) {
+    for (size_t hit = 0; hit < hits.keys.size(); ++hit) {
+        if (const size_t left = hits.keys.size() - hit; hit % rows_read_ahead == 0 && left > 1)
+            read_ahead(target.relation, {&hits.addresses[hit], std::min(left, rows_read_ahead)}, true);
         bool goes_on = false;
-        if (!table_index_fetch_tuple(heap, &hit.ctid, target.snapshot, slot, &goes_on, nullptr))
+        if (!table_index_fetch_tuple(heap, &hits.addresses[hit], target.snapshot, slot, &goes_on, nullptr))
             continue;
         pgstat_count_heap_fetch(target.relation);
         // The index may hold other rows too.
         if (const Row row = row_of(slot); target.table.layout.is_current(row))
-            found(hit.key, {row, handle_at(PointerGetDatum(&slot->tts_tid))});
+            found(hits.keys[hit], {row, handle_at(PointerGetDatum(&slot->tts_tid))});
     }
     ExecDropSingleTupleTableSlot(slot);
     table_index_fetch_end(heap);

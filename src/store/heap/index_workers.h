@@ -12,7 +12,7 @@ class IndexWorkers {
 public:
     IndexWorkers(Relation table, std::span<const Oid> indexes, size_t memory_limit);
 
-    void expect_updates(Columns assigned) { unchanged_ = entries_.indexes_unchanged_by(assigned); }
+    void expect_updates(const WriteStep &step) { unchanged_ = entries_.indexes_churned_by(step); }
     // `row` was just written, and has all its values.
     void add(TupleTableSlot *row, EState *state, CmdType operation);
     // Enters parallel mode, if any worker is to be had.

@@ -100,7 +100,7 @@ int64 TableSource::read_doubted(Tally &tally, Relation source, BlockHandler hand
     TupleTableSlot *selected = MakeSingleTupleTableSlot(ExecTypeFromTL(plan_->planTree->targetlist), &TTSOpsVirtual);
     const Scratch scratch;
     int64 count = 0;
-    tally.find_doubted(Side::source, [&](ItemPointerData ctid) {
+    tally.find_doubted(Side::source, source, [&](ItemPointerData ctid) {
         ++count;
         // Our snapshot keeps the row from being vacuumed.
         if (!table_tuple_fetch_row_version(source, &ctid, SnapshotAny, stored))
@@ -133,22 +133,22 @@ std::optional<int64> TableSource::compare(bool finds_missing, BlockHandler sourc
     // By age, the sums differ only for keys that come or go.
     Tally tally(by_age ? expected_rows() / 2 : expected_rows(), finds_missing);
     Progress &progress = target_.progress;
-    scan_into(tally, rule_, source, target_, workers_for(source));
     std::optional<int64> unchanged;
-    if (tally.settle()) {
-        statement_.check_only();
+    scan_into(tally, rule_, source, target_, workers_for(source), [&] {
+        if (!tally.settle())
+            return progress.forget_read();
         progress.enter(Phase::matching);
         unchanged = tally.rows(Side::source) - read_doubted(tally, source, source_rows);
         const Scratch scratch;
-        tally.find_doubted(Side::target, [&](ItemPointerData ctid) {
+        tally.find_doubted(Side::target, target_.relation, [&](ItemPointerData ctid) {
             const Handle handle = handle_at(PointerGetDatum(&ctid));
             scratch.use([&] { stored_rows(target_.fetch(handle), handle); });
         });
         progress.rows_scanned = tally.rows(Side::target);
         progress.rows_skipped = by_age ? *unchanged : 0;
-    } else {
-        progress.forget_read();
-    }
+    });
+    if (unchanged)
+        statement_.check_only();
     progress.spilled |= tally.spilled();
     table_close(source, NoLock);
     return unchanged;

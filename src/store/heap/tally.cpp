@@ -1,5 +1,7 @@
 #include "store/heap/tally.h"
 
+#include "store/heap/read_ahead.h"
+
 namespace mh {
 namespace {
 
@@ -68,7 +70,13 @@ bool Tally::settle() {
     return false;
 }
 
-void Tally::find_doubted(Side side, FunctionRef<void(ItemPointerData)> found) {
+void Tally::find_doubted(Side side, Relation table, FunctionRef<void(ItemPointerData)> fetch) {
+    Array<ItemPointerData> found;
+    const auto hand_on = [&] {
+        read_ahead(table, found);
+        std::ranges::for_each(found, fetch);
+        found.clear();
+    };
     Places &places = places_[static_cast<size_t>(side)];
     BlockNumber block = InvalidBlockNumber;
     const auto look_through = [&](std::span<const Place> some) {
@@ -77,15 +85,17 @@ void Tally::find_doubted(Side side, FunctionRef<void(ItemPointerData)> found) {
             if (place.offset == InvalidOffsetNumber) {
                 block = place.key_hash;
             } else if (doubts_[bucket_of(place.key_hash)] & bit_of<uint8>(place.key_hash)) {
-                ItemPointerData ctid;
-                ItemPointerSet(&ctid, block, place.offset);
-                found(ctid);
+                found.push({});
+                ItemPointerSet(&found.back(), block, place.offset);
+                if (found.size() == rows_read_ahead)
+                    hand_on();
             }
     };
     std::array<Place, 1024> buffer;
     while (const size_t bytes = places.earlier.read(buffer.data(), sizeof(buffer)))
         look_through({buffer.data(), bytes / sizeof(Place)});
     look_through(places.recent);
+    hand_on();
     places.release();
 }
 

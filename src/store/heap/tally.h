@@ -47,7 +47,7 @@ public:
     // False if the buckets were too few to narrow the rows down. Nothing is then left to do.
     bool settle();
     // Once for each side. The rows of a page come together.
-    void find_doubted(Side side, FunctionRef<void(ItemPointerData)> found);
+    void find_doubted(Side side, Relation table, FunctionRef<void(ItemPointerData)> fetch);
 
     int64 rows(Side side) const { return rows_[static_cast<size_t>(side)]; }
     bool spilled() const { return places_[0].earlier.used() || places_[1].earlier.used(); }

@@ -27,7 +27,7 @@ void tokenize(TableScanDesc scan, const TokenRule &rule, Side side, const Shape 
 
 }  // namespace
 
-void scan_into(Tally &tally, const TokenRule &rule, Relation source, Target &target, size_t wanted_workers) {
+void scan_into(Tally &tally, const TokenRule &rule, Relation source, Target &target, size_t wanted_workers, Work then) {
     const Table &table = target.table;
     const char *live = table.layout.live_sql(table.layout.current_sql());
     Progress &progress = target.progress;
@@ -68,6 +68,7 @@ void scan_into(Tally &tally, const TokenRule &rule, Relation source, Target &tar
         if (has_help)
             workers->receive(true, add_sent);
     }
+    then();
     if (workers)
         workers->finish();
 }

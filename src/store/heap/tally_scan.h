@@ -6,8 +6,9 @@
 
 namespace mh {
 
-// The target's rows are its live ones. Tells `target.progress` how it went.
-void scan_into(Tally &tally, const TokenRule &rule, Relation source, Target &target, size_t wanted_workers);
+// The target's rows are its live ones. Tells `target.progress` how it went. `then` runs while the workers exit,
+// and so perhaps in parallel mode.
+void scan_into(Tally &tally, const TokenRule &rule, Relation source, Target &target, size_t wanted_workers, Work then);
 
 // What a worker runs.
 void scan_for_tally(dsm_segment *segment, shm_toc *contents);

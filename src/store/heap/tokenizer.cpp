@@ -3,16 +3,6 @@
 #include "query/fragments.h"
 
 namespace mh {
-namespace {
-
-Array<int> all_columns(const Shape &shape) {
-    Array<int> columns;
-    columns.resize(shape.width());
-    std::iota(columns.begin(), columns.end(), 0);
-    return columns;
-}
-
-}  // namespace
 
 Array<Tokenizer::Link> Tokenizer::link(std::span<const TokenRule::Column> columns, Side side) {
     Array<Link> links;
@@ -43,7 +33,7 @@ Array<int> Tokenizer::columns_of(std::span<const Link> links) {
 Tokenizer::Tokenizer(const TokenRule &rule, Side side, Relation relation, const Shape &shape, const char *condition)
     : horizon_(rule.horizon),
       stored_shape_(relation->rd_att),
-      stored_codec_(stored_shape_, all_columns(stored_shape_), Toast::keep),
+      walker_(relation->rd_att),
       slot_(MakeSingleTupleTableSlot(stored_shape_.descriptor(), &TTSOpsVirtual)),
       stored_{slot_->tts_values, slot_->tts_isnull},
       row_(shape.new_row()),
@@ -52,7 +42,7 @@ Tokenizer::Tokenizer(const TokenRule &rule, Side side, Relation relation, const 
       hash_(shape, columns_of(key_)),
       codec_(shape, columns_of(compared_), Toast::fetch),
       fingerprinter_(compared_.size()) {
-    const auto read = [&](int column) { read_width_ = std::max(read_width_, column + 1); };
+    const auto read = [&](int column) { walker_.want(column); };
     if (side == Side::source) {
         required_.push(key_[0].stored);
         for (const Link &order : link(rule.columns().subspan(rule.key_width, rule.required_order), side))
@@ -86,16 +76,16 @@ Tokenizer::Tokenizer(const TokenRule &rule, Side side, Relation relation, const 
 // As far as needed. Gives the size of the compared columns if they can be copied.
 std::optional<size_t> Tokenizer::take_apart(HeapTupleData &tuple) const {
     const auto width = static_cast<int>(HeapTupleHeaderGetNatts(tuple.t_data));
-    if (width < std::max(read_width_, copied_width_) || (copied_width_ > 0 && HeapTupleHasExternal(&tuple))) {
+    if (width < std::max(walker_.width(), copied_width_) || (copied_width_ > 0 && HeapTupleHasExternal(&tuple))) {
         heap_deform_tuple(&tuple, stored_shape_.descriptor(), stored_.values, stored_.nulls);
         return std::nullopt;
     }
     if (copied_width_ == 0 || copied_width_ == width) {
-        stored_codec_.unpack(tuple, 0, 0, read_width_, stored_);
+        walker_.walk(tuple, 0, 0, walker_.width(), stored_);
         return copied_width_ == 0 ? std::nullopt : std::optional<size_t>(tuple.t_len - tuple.t_data->t_hoff);
     }
-    const size_t size = stored_codec_.unpack(tuple, 0, 0, copied_width_, stored_);
-    stored_codec_.unpack(tuple, size, copied_width_, read_width_, stored_);
+    const size_t size = walker_.walk(tuple, 0, 0, copied_width_, stored_);
+    walker_.walk(tuple, size, copied_width_, walker_.width(), stored_);
     return size;
 }
 

@@ -5,6 +5,7 @@
 #include "store/heap/fingerprints.h"
 #include "store/heap/page_scan.h"
 #include "store/heap/tally.h"
+#include "store/heap/tuple_walker.h"
 
 namespace mh {
 
@@ -58,7 +59,7 @@ private:
 
     const TransactionId horizon_;
     const Shape stored_shape_;
-    const RowCodec stored_codec_;
+    TupleWalker walker_;
     TupleTableSlot *slot_;
     const Row stored_;
     const Row row_;
@@ -71,7 +72,6 @@ private:
     Fingerprinter fingerprinter_;
     int key_length_ = 0;    // if the key is one value and its own fingerprint
     int copied_width_ = 0;  // if the compared columns are the tuple's first, and are packed by copying them
-    int read_width_ = 0;    // how many columns must be taken apart
     ExprState *condition_ = nullptr;
     ExprContext *context_ = nullptr;
 
