@@ -112,8 +112,10 @@ List *Statement::prepare() {
         relation->reldata = input_->store_;
         check(SPI_register_relation(relation));
     }
-    plan_ = cache_ ? cache_->find(sql_) : nullptr;
-    if (!plan_) {
+    plan_ = cache_ ? cache_->find(sql_) : kept_ ? kept_->find(sql_, static_cast<int>(types_.size())) : nullptr;
+    if (plan_) {
+        ++binding_.analyses;
+    } else {
         const int options = cache_ ? CURSOR_OPT_GENERIC_PLAN : 0;
         with_binding(sql_, binding_, [&] {
             plan_ = SPI_prepare_cursor(sql_, static_cast<int>(types_.size()), types_.begin(), options);
@@ -122,6 +124,8 @@ List *Statement::prepare() {
             check(SPI_result);
         if (cache_)
             cache_->keep(sql_, plan_);
+        if (kept_)
+            kept_->offer(plan_);
     }
     MemoryContextSwitchTo(caller);
     return SPI_plan_get_plan_sources(plan_);
@@ -176,8 +180,8 @@ uint64 Statement::execute(Work body) {
     MemoryContext caller = CurrentMemoryContext;
     if (!plan_)
         prepare();
-    if (parallel_)
-        source()->cursor_options |= CURSOR_OPT_PARALLEL_OK;
+    int &options = source()->cursor_options;
+    options = parallel_ ? options | CURSOR_OPT_PARALLEL_OK : options & ~CURSOR_OPT_PARALLEL_OK;
     // The plan cache hands this very string to the parser and the planner, which tells the statement from those of
     // triggers and functions.
     const char *text = source()->query_string;

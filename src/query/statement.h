@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/binding.h"
+#include "query/kept_query.h"
 #include "query/steering.h"
 
 namespace mh {
@@ -68,6 +69,8 @@ public:
     Statement &planned_once(PlanCache &cache, Route route = {}) {
         return set(cache_, &cache).set(steering_.route, route).set(steering_.generic, true).without_jit();
     }
+    // For a caller's query, without input rows.
+    Statement &kept_in(KeptQuery &kept) { return set(kept_, &kept); }
     // Without compiling it, for a generated statement whose cost is not in its expressions.
     Statement &without_jit() { return set(steering_.jit, false); }
     Statement &in_parallel(bool allowed = true) { return set(parallel_, allowed); }
@@ -115,6 +118,7 @@ private:
     Array<char> nulls_;
     const InputRows *input_ = nullptr;
     PlanCache *cache_ = nullptr;
+    KeptQuery *kept_ = nullptr;
     Steering steering_;
     bool parallel_ = false;
     SPIPlanPtr plan_ = nullptr;

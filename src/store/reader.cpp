@@ -11,6 +11,8 @@ bool read_packed(Statement &statement, Packer &packer, bool in_parallel, BlockHa
     bool workers_pack = false;
     // The planner knows nothing of our work on each row. It is worth sharing from about a row per unit of setup cost.
     const auto choose_plan = [&](Query *query, Planner plan) {
+        // The plan cache may try a generic plan first. It runs the last that it asks for.
+        workers_pack = false;
         PlannedStmt *usual = plan(static_cast<Query *>(copyObjectImpl(query)), true);
         const bool is_large = usual->planTree->plan_rows >= parallel_setup_cost;
         if (!is_large && !usual->parallelModeNeeded)

@@ -96,7 +96,8 @@ Table::Table(Relation relation, const Registration &registered, int misfit_sqlst
       order(shape, concatenated({std::array{registration.order_column, registration.tiebreak_column}})),
       position_columns(concatenated({key.columns(), order.columns()})),
       content(shape),
-      plans(make<PlanCache>()) {
+      plans(make<PlanCache>()),
+      last_source(make<KeptQuery>()) {
     if (kind == Kind::events) {
         order_time = TimeType(shape[registration.order_column], find_time_zone(registration.time_zone));
         check_event_columns(*this);

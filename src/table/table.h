@@ -69,6 +69,7 @@ struct Table {
     Array<int> lent_columns;  // fresh ones whose defaults the table itself lacks, as a shard does
     Array<Node *> lent_defaults;
     PlanCache *plans;
+    KeptQuery *last_source;  // for whoever has the table's turn
 };
 
 // The caller holds a lock on the table. The result is good until the transaction ends.

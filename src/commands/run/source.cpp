@@ -1,5 +1,6 @@
 #include "commands/run/source.h"
 
+#include "base/settings.h"
 #include "query/fragments.h"
 
 namespace mh {
@@ -28,6 +29,8 @@ Source::Source(const RunArguments &arguments, const Table &table)
       statement_(sql_) {
     if (json_)
         statement_.reading(json_->input());
+    else if (settings::shortcuts && !arguments.dry_run && !arguments.share && !table.distribution)
+        statement_.kept_in(*table.last_source);
     List *statements = statement_.with_texts(arguments.params).prepare();
     if (list_length(statements) != 1)
         refuse_source();
