@@ -19,6 +19,8 @@ JsonbValue json_number(Numeric number) { return {jbvNumeric, {.numeric = number}
 // JsonbValueToJsonb() takes no finished jsonb as a member.
 JsonbValue taken_apart(Jsonb *finished) {
     JsonbValue whole;
+    if (JsonbExtractScalar(&finished->root, &whole))
+        return whole;
     JsonbToJsonbValue(finished, &whole);
     JsonbParseState *state = nullptr;
     pushJsonbValue(&state, WJB_BEGIN_ARRAY, nullptr);
@@ -63,6 +65,11 @@ JsonbValue JsonObject::value_of(const Field &field, Datum datum) {
         case NUMERICOID:
             if (Numeric number = DatumGetNumeric(datum); !numeric_is_nan(number) && !numeric_is_inf(number))
                 return json_number(number);
+            break;
+        case FLOAT8OID:
+            if (const float8 number = DatumGetFloat8(datum); std::isfinite(number))
+                return json_number(DatumGetNumeric(DirectFunctionCall3(
+                    numeric_in, CStringGetDatum(float8out_internal(number)), InvalidOid, Int32GetDatum(-1))));
             break;
         case TEXTOID:
         case VARCHAROID:

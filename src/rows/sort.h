@@ -7,6 +7,11 @@
 
 namespace mh {
 
+struct SortItem {
+    uint64 prefix;  // decides the order wherever it differs
+    const PackedRow *row;
+};
+
 class RowSort {
 public:
     RowSort(const Shape &shape, const RowCodec &codec, size_t sorted_columns, size_t memory_limit);
@@ -26,10 +31,7 @@ public:
     bool spilled() const { return spilled_; }
 
 private:
-    struct Item {
-        uint64 prefix;  // decides the order wherever it differs
-        const PackedRow *row;
-    };
+    using Item = SortItem;
     // Sorted rows in a file.
     struct Tape {
         Item head;
@@ -42,7 +44,9 @@ private:
     bool is_before(const Item &left, const Item &right) const;
 
     void sort_in_memory();
-    void sort_by_prefix();
+    bool is_sorted(std::span<const Item> items) const;
+    void sort_by_comparing(std::span<Item> items) const;
+    void sort_by_guess(std::span<Item> items, size_t column, size_t offset) const;
     const PackedRow *next_in_memory();
 
     void spill();
@@ -55,7 +59,7 @@ private:
     Columns sorted_;
     size_t memory_limit_;
     const RowOrder *order_ = nullptr;
-    const OrderPrefix *prefix_ = nullptr;
+    Array<OrderPrefix> prefixes_;
     std::array<Row, 2> compared_;
 
     RowSpool unsorted_{SIZE_MAX};

@@ -58,7 +58,7 @@ void DirectWriter::expect_updates(const WriteStep &step) const {
 }
 
 void DirectWriter::expect_inserts(int64 count, Columns provided) {
-    constexpr double rows_per_setup_cost = 4;
+    constexpr double rows_per_setup_cost = 10;
     if (static_cast<double>(count) <= rows_per_setup_cost * parallel_setup_cost ||
         max_parallel_maintenance_workers == 0 || !IsUnderPostmaster || IsolationIsSerializable())
         return;
