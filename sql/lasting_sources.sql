@@ -9,31 +9,6 @@ CREATE TABLE t AS TABLE s;
 SELECT register('t', key => '{id}');
 ANALYZE s;
 
--- What a run counts, which must be what it counts without shortcuts, and leave the same rows.
-CREATE FUNCTION night(arguments text DEFAULT '''s''') RETURNS text LANGUAGE plpgsql AS $$
-DECLARE
-    call CONSTANT text := format('CALL load(''t'', %s)', arguments);
-    state CONSTANT text := 'SELECT md5(array_agg(ROW(id, v, w, is_current) ORDER BY id, run_id)::text) FROM t';
-    wanted jsonb;
-    wanted_rows text;
-    got jsonb;
-    got_rows text;
-BEGIN
-    BEGIN
-        SET LOCAL merge_history.shortcuts = off;
-        SET LOCAL merge_history.explain = off;
-        EXECUTE call INTO wanted;
-        EXECUTE state INTO wanted_rows;
-        RAISE SQLSTATE 'TR000';
-    EXCEPTION WHEN SQLSTATE 'TR000' THEN
-    END;
-    SET LOCAL merge_history.explain = on;
-    EXECUTE call INTO got;
-    EXECUTE state INTO got_rows;
-    RETURN CASE WHEN (got, got_rows) = (wanted, wanted_rows)
-        THEN (SELECT jsonb_object_agg(key, value) FROM jsonb_each(got - 'run_id') WHERE value <> '0')::text
-        ELSE format('TEST FAILED: %s, but wanted %s', got, wanted) END;
-END $$;
 \set VERBOSITY terse
 SET max_parallel_workers_per_gather = 0;
 SELECT night();

@@ -4,9 +4,6 @@
 \i :root/sql/support/setup.psql
 
 CREATE EXTENSION amcheck;
-CREATE FUNCTION sound_indexes(target regclass) RETURNS bigint LANGUAGE sql AS $$
-    SELECT count(bt_index_parent_check(indexrelid, true)::text) FROM pg_index WHERE indrelid = target
-$$;
 CREATE TABLE before AS
 SELECT g AS id, CASE WHEN g % 7 > 0 THEN md5(g::text) END AS v, g / 4.0 AS n FROM generate_series(1, 5000) g;
 CREATE TABLE after AS

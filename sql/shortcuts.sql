@@ -4,13 +4,11 @@
 \i :root/sql/support/setup.psql
 
 CREATE EXTENSION amcheck;
-CREATE FUNCTION sound_indexes(target regclass) RETURNS bigint LANGUAGE sql AS $$
-    SELECT count(bt_index_parent_check(indexrelid, true)::text) FROM pg_index WHERE indrelid = target
-$$;
 CREATE TABLE s AS SELECT g AS id, g::text AS v FROM generate_series(1, 5000) g;
 CREATE VIEW changed AS SELECT id, CASE WHEN id % 2 = 0 THEN '1' ELSE v END AS v FROM s;
 ANALYZE s;
 SET min_parallel_table_scan_size = 0;
+SET parallel_setup_cost = 400;
 SET parallel_leader_participation = off;
 SET merge_history.explain = on;
 \set VERBOSITY terse

@@ -34,6 +34,8 @@ SELECT second_load(type, key, respelled, memory), count(*) FROM unnest('{1MB,64M
     ('bytea', $$rtrim(int4send(g), '\x00')$$, NULL),
     ('text COLLATE "C"', $$CASE g WHEN 0 THEN '' ELSE chr(g + 601) END$$, NULL),
     ('text', $$repeat('a long common start ', 200) || g$$, NULL),
+    ('text', $$'customer-' || lpad((g + 600)::text, 12, '0')$$, NULL),
+    ('text COLLATE ' || :'linguistic', $$'customer ' || chr(65 + abs(g) % 58) || g$$, NULL),
     ('text COLLATE ' || :'linguistic', $$chr(65 + abs(g) % 58) || g$$, NULL),
     ('bpchar', 'g', $$g || '  '$$), ('citext', $$'a' || g$$, $$'A' || g$$), ('name', 'g', NULL)) v(type, key, respelled)
 GROUP BY 1;

@@ -24,6 +24,9 @@ inline const char *join(Names names, const char *separator) {
     return join(names, separator, [](const char *name) { return name; });
 }
 
+// Not string_view's, which may throw.
+inline bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
+
 inline bool is_text_type(Oid type) { return type == TEXTOID || type == VARCHAROID || type == BPCHAROID; }
 
 inline const char *output_value(Datum value, Oid type) {

@@ -41,7 +41,7 @@ Oid find_trigger(Oid target, bool &is_internal) {
     Relation relation = try_table_open(target, AccessShareLock);
     for (int index = 0; relation && relation->trigdesc && index < relation->trigdesc->numtriggers; ++index) {
         const Trigger &trigger = relation->trigdesc->triggers[index];
-        if (strncmp(trigger.tgname, trigger_name, strlen(trigger_name)) == 0) {
+        if (starts_with(trigger.tgname, trigger_name)) {
             found = trigger.tgoid;
             is_internal = trigger.tgisinternal;
         }

@@ -8,21 +8,21 @@ void Defaults::fill(const Row &row, int column) {
     if (!context_)
         in_context(owner_, [&] {
             context_ = CreateStandaloneExprContext();
-            prepared_ = make_zeroed<std::optional<ExprState *>>(table_.shape.width());
+            prepared_ = make_zeroed<std::optional<Prepared>>(table_.shape.width());
         });
     if (!prepared_[column])
-        prepared_[column] = in_context(owner_, [&]() -> ExprState * {
+        prepared_[column] = in_context(owner_, [&]() -> Prepared {
             Relation relation = table_open(table_.oid, NoLock);
             Node *value = build_column_default(relation, column + 1);
             table_close(relation, NoLock);
             if (const int *lent = std::ranges::find(table_.lent_columns, column); lent != table_.lent_columns.end())
                 value = table_.lent_defaults[lent - table_.lent_columns.begin()];
             if (!value || (dry_run_ && contain_volatile_functions(value)))
-                return nullptr;
-            return ExecInitExpr(expression_planner(reinterpret_cast<Expr *>(value)), nullptr);
+                return {nullptr, value != nullptr};
+            return {ExecInitExpr(expression_planner(reinterpret_cast<Expr *>(value)), nullptr), false};
         });
     row.set_null(column);
-    if (ExprState *value = *prepared_[column])
+    if (ExprState *value = prepared_[column].value_or(Prepared{}).value)
         row.values[column] = ExecEvalExpr(value, context_, &row.nulls[column]);
 }
 
@@ -30,8 +30,7 @@ void Defaults::check_null(const Row &row, int column) const {
     const Oid type = table_.shape[column].atttypid;
     if (!row.nulls[column] || get_typtype(type) != TYPTYPE_DOMAIN)
         return;
-    // A dry run leaves out volatile defaults.
-    if (dry_run_ && (table_.shape[column].atthasdef || get_typdefault(type)))
+    if (!prepared_.empty() && prepared_[column].value_or(Prepared{}).is_left_out)
         return;
     with_reworded_error([&] { domain_check(0, true, type, nullptr, nullptr); },
                         [&](ErrorData &error) { blame_value(error, table_.shape.name(column), table_.show_key(row)); });

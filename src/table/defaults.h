@@ -17,10 +17,15 @@ public:
     void check_null(const Row &row, int column) const;
 
 private:
+    struct Prepared {
+        ExprState *value;  // null for NULL
+        bool is_left_out;  // by a dry run
+    };
+
     MemoryContext owner_ = CurrentMemoryContext;
     const Table &table_;
     bool dry_run_;
-    std::span<std::optional<ExprState *>> prepared_;
+    std::span<std::optional<Prepared>> prepared_;
     ExprContext *context_ = nullptr;
 };
 

@@ -15,7 +15,7 @@ std::optional<Datum> marker_of(Oid table) {
     Relation relation = table_open(table, AccessShareLock);
     const TupleConstr *constraints = relation->rd_att->constr;
     for (int index = 0; constraints && index < constraints->num_check; ++index) {
-        if (strncmp(constraints->check[index].ccname, marker_name, strlen(marker_name)) != 0)
+        if (!starts_with(constraints->check[index].ccname, marker_name))
             continue;
         auto *test = static_cast<Node *>(stringToNode(constraints->check[index].ccbin));
         const Expr *value = IsA(test, NullTest) ? castNode(NullTest, test)->arg : nullptr;

@@ -33,9 +33,9 @@ std::span<int> match_columns(const Shape &shape, const Source &source) {
 const char *source_names(const Source &source, Columns positions) {
     return join(positions, ", ", [&](int position) {
         // It comes with the header of a spreadsheet's file, and cannot be seen.
-        constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+        constexpr const char *byte_order_mark = "\xEF\xBB\xBF";
         const char *name = source.name(position);
-        const bool marked = strncmp(name, byte_order_mark.data(), byte_order_mark.size()) == 0;
+        const bool marked = starts_with(name, byte_order_mark);
         return psprintf("\"%s\"%s", name, marked ? " (which starts with a byte order mark)" : "");
     });
 }

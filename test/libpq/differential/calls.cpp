@@ -95,7 +95,11 @@ public:
             {update + some, update + (table_.ordered ? ", at = at + interval '1 day'" : "") + some,
              "DELETE FROM source" + some, fill_source(next_id, next_id + 9), "UPDATE t SET c1 = c1 + 1" + some,
              "DELETE FROM t" + some, "BEGIN; " + update + some + "; ROLLBACK", "VACUUM FREEZE source",
-             "VACUUM FULL source", "VACUUM FREEZE t"}));
+             "VACUUM FULL source", "VACUUM FREEZE t", "VACUUM FULL t", "UPDATE source SET c1 = c1",
+             "CREATE TEMP TABLE kept ON COMMIT DROP AS TABLE source; TRUNCATE source; INSERT INTO source TABLE kept; " +
+                 update + some,
+             "ALTER TABLE source ALTER c1 TYPE int USING c1 + (id % 61 = 5)::int",
+             "BEGIN; SAVEPOINT inner_one; " + update + some + "; RELEASE inner_one; COMMIT"}));
     }
 
     // The source must stay as it is, so nothing is prepared.
@@ -257,7 +261,11 @@ std::vector<Step> lasting_steps(Random &random, const RandomTable &table, int ro
     for (int left = 6; left > 0; --left) {
         calls.edit_in_place();
         calls.edit_in_place();
-        calls.run_from_lasting_source(random.percent(75) ? removal : ", missing => 'keep'");
+        calls.run_from_lasting_source(
+            (random.percent(75) ? removal : ", missing => 'keep'") +
+            (random.percent(80) ? ""
+                                : random.pick<std::string>({", skip_nulls => true", ", keys => 'new'",
+                                                            ", duplicates => 'last'", ", dry_run => true"})));
         if (table.kind == Kind::history && random.percent(15)) {
             calls.undo();
         }

@@ -123,7 +123,9 @@ template <bool special>
 void many_rows(Round &round) {
     const int rows = near(round.random, {1'000, 2'048, 4'000, 4'002});
     compare(round,
-            random_plan(round, rows, round.random.pick<std::string>({"", eager_workers, little_memory}), special));
+            random_plan(round, rows,
+                        round.random.pick<std::string>({"SET parallel_setup_cost = 400", eager_workers, little_memory}),
+                        special));
 }
 
 template <bool special>
@@ -162,7 +164,7 @@ int main(int argc, char **argv) {
                       {"few_rows", few_rows<false>, 120},
                       {"many_rows", many_rows<false>, 12},
                       {"spilled", spilled<false>, 1},
-                      {"lasting_source", lasting_source, 20},
+                      {"lasting_source", lasting_source, 30},
                       {"special_few_rows", few_rows<true>, 60},
                       {"special_many_rows", many_rows<true>, 6},
                       {"special_spilled", spilled<true>, 1}});
