@@ -37,8 +37,6 @@ UPDATE s SET v = 'edited' WHERE id = 1;
 DELETE FROM s WHERE id = 2;
 SQL
     ORIGIN=$PGHOST with_server --pg-config "${PG_CONFIG:?}" new_cluster
-    createdb --maintenance-db=template1 --template=postgres copy
-    PGDATABASE=copy expect_night "in a copy of the database" compares "updated 1, expired 2"
 
     as-server pg_basebackup --pgdata="$replica" --write-recovery-conf --checkpoint=fast --no-sync
     pg_ctl start --silent --pgdata="$replica" --options='-p 5433'
@@ -50,6 +48,8 @@ SQL
 
     pg_ctl restart --silent --mode=immediate
     sql -c "COMMIT PREPARED 'across the run'"
+    createdb --maintenance-db=template1 --template=postgres copy
+    PGDATABASE=copy expect_night "in a copy of the database" compares "updated 1, expired 2, updated 3"
     expect_night "after a crash" skips "updated 1, expired 2, updated 3"
 }
 

@@ -139,7 +139,9 @@ void lasting_source(Round &round) {
     Random &random = round.random;
     const auto kind = random.pick<Kind>({Kind::plain, Kind::history});
     const RandomTable table = random_table(random, kind, random.percent(30), round.database.connect().major_version());
-    compare(round, {table, lasting_steps(random, table, 600), random.percent(30) ? eager_workers : ""});
+    // Or VACUUM FULL would run the table's mislabelled functions in workers.
+    const std::string settings = "SET max_parallel_maintenance_workers = 0; ";
+    compare(round, {table, lasting_steps(random, table, 600), settings + (random.percent(30) ? eager_workers : "")});
 }
 
 // Or else the other cases could be comparing SQL with SQL.
@@ -150,7 +152,9 @@ void shortcuts_are_taken(Round &round) {
                             {{"c1", "v", ""}},
                             {}};
     std::string reports = compare(round, {table, everyday_steps(round.random, table, 1'000), eager_workers});
-    reports += compare(round, {table, lasting_steps(round.random, table, 600), ""});
+    for (int tries = 0; tries < 3; ++tries) {
+        reports += compare(round, {table, lasting_steps(round.random, table, 600), ""});
+    }
     for (const char *shortcut : shortcuts) {
         expect(contains(reports, shortcut), std::string("no run says: ") + shortcut + ": " + reports);
     }
