@@ -33,7 +33,7 @@ Array<int> Tokenizer::columns_of(std::span<const Link> links) {
 Tokenizer::Tokenizer(const TokenRule &rule, Side side, Relation relation, const Shape &shape, const char *condition)
     : horizon_(rule.horizon),
       stored_shape_(relation->rd_att),
-      walker_(relation->rd_att),
+      walker_(stored_shape_.descriptor()),
       slot_(MakeSingleTupleTableSlot(stored_shape_.descriptor(), &TTSOpsVirtual)),
       stored_{slot_->tts_values, slot_->tts_isnull},
       row_(shape.new_row()),
@@ -76,7 +76,7 @@ Tokenizer::Tokenizer(const TokenRule &rule, Side side, Relation relation, const 
 // As far as needed. Gives the size of the compared columns if they can be copied.
 std::optional<size_t> Tokenizer::take_apart(HeapTupleData &tuple) const {
     const auto width = static_cast<int>(HeapTupleHeaderGetNatts(tuple.t_data));
-    if (width < std::max(walker_.width(), copied_width_) || (copied_width_ > 0 && HeapTupleHasExternal(&tuple))) {
+    if (width < copied_width_ || (copied_width_ > 0 && HeapTupleHasExternal(&tuple))) {
         heap_deform_tuple(&tuple, stored_shape_.descriptor(), stored_.values, stored_.nulls);
         return std::nullopt;
     }

@@ -8,10 +8,12 @@ namespace mh {
 
 class TupleWalker {
 public:
-    explicit TupleWalker(TupleDesc descriptor) {
+    explicit TupleWalker(TupleDesc descriptor) : when_missing_(null_row(descriptor->natts)) {
         for (int column = 0; column < descriptor->natts; ++column) {
             const FormData_pg_attribute &about = *TupleDescAttr(descriptor, column);
-            fields_.push({about.attlen, static_cast<uint8>(att_align_nominal(1, about.attalign) - 1), about.attbyval, false});
+            when_missing_.values[column] = getmissingattr(descriptor, column + 1, &when_missing_.nulls[column]);
+            fields_.push(
+                {about.attlen, static_cast<uint8>(att_align_nominal(1, about.attalign) - 1), about.attbyval, false});
         }
     }
 
@@ -22,12 +24,15 @@ public:
     // Up to the last that is wanted.
     int width() const { return width_; }
 
-    // From column `first`, which starts at `offset`, up to `end`; the tuple must have those. Returns the offset there.
+    // From column `first`, which starts at `offset`, up to `end`. Returns the offset there.
     size_t walk(const HeapTupleData &tuple, size_t offset, int first, int end, const Row &row) const {
         const char *values = reinterpret_cast<const char *>(tuple.t_data) + tuple.t_data->t_hoff;
         const bits8 *bitmap = HeapTupleHasNulls(&tuple) ? tuple.t_data->t_bits : nullptr;
         const Field *fields = fields_.begin();
-        for (int column = first; column < end; ++column) {
+        const int stored_end = std::min<int>(end, HeapTupleHeaderGetNatts(tuple.t_data));
+        for (int column = std::max(first, stored_end); column < end; ++column)
+            row.copy(column, when_missing_, column);
+        for (int column = first; column < stored_end; ++column) {
             const Field field = fields[column];
             if (bitmap && att_isnull(column, bitmap)) {
                 row.set_null(column);
@@ -52,6 +57,7 @@ private:
     };
 
     Array<Field> fields_;
+    Row when_missing_;  // for a tuple that is older than a column
     int width_ = 0;
 };
 
