@@ -94,9 +94,12 @@ JsonbValue JsonObject::value_of(const Field &field, Datum datum) {
     return taken_apart(DatumGetJsonbP(json));
 }
 
-Datum JsonObject::operator()(const Row &row) const {
+Datum JsonObject::operator()(const Row &row, const Row *previous) const {
     for (size_t position = 0; position < fields_.size(); ++position) {
         const Field &field = fields_[position];
+        if (previous && !previous->nulls[field.column] && !row.nulls[field.column] &&
+            previous->values[field.column] == row.values[field.column])
+            continue;
         pairs_[position].value =
             row.nulls[field.column] ? JsonbValue{jbvNull, {}} : value_of(field, row.values[field.column]);
     }

@@ -10,7 +10,8 @@ class JsonObject {
 public:
     JsonObject(const Shape &shape, Columns columns);
 
-    Datum operator()(const Row &row) const;
+    // `previous` is the row of the last call, if its memory is still there. What the two share is converted once.
+    Datum operator()(const Row &row, const Row *previous = nullptr) const;
 
 private:
     struct Field {

@@ -46,7 +46,7 @@ void Report::add(int64 run, Action action, const Row *old_row, const Row *new_ro
         if (old_row)
             result.set(old_field, data_(*old_row));
         if (new_row)
-            result.set(new_field, data_(*new_row));
+            result.set(new_field, data_(*new_row, old_row));
         // changes_between() has no column for the run.
         const int first = width - results_.descriptor->natts;
         results_.add({result.values + first, result.nulls + first});

@@ -8,7 +8,7 @@ namespace {
 
 // How much may wait to be written and still be in the processor's cache: keys that were looked up, with their pages,
 // and new rows.
-constexpr size_t keys_in_cache = 32;
+constexpr size_t keys_in_cache = 128;
 constexpr size_t rows_in_cache = 2048;
 
 // What must be looked up by index. All but the first are for a key that has no stored candidate.

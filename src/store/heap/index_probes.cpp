@@ -64,7 +64,7 @@ void probe_current_rows(Target &target, const RowCodec &codec, KeyBatch keys,
     TupleTableSlot *slot = table_slot_create(target.relation, nullptr);
     for (size_t hit = 0; hit < hits.keys.size(); ++hit) {
         if (const size_t left = hits.keys.size() - hit; hit % rows_read_ahead == 0 && left > 1)
-            read_ahead(target.relation, {&hits.addresses[hit], std::min(left, rows_read_ahead)}, true);
+            read_ahead(target.relation, {&hits.addresses[hit], std::min(left, rows_read_ahead)});
         bool goes_on = false;
         if (!table_index_fetch_tuple(heap, &hits.addresses[hit], target.snapshot, slot, &goes_on, nullptr))
             continue;

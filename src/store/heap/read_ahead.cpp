@@ -4,12 +4,13 @@ namespace mh {
 
 // The buffers are not pinned, so by now one may hold any page, or none. What is read from it only says where to
 // prefetch, and no address is wrong for that.
-void read_ahead(Relation heap, std::span<const ItemPointerData> addresses, bool by_index) {
+void read_ahead(Relation heap, std::span<const ItemPointerData> addresses) {
     constexpr int usual_row_bytes = 192;
     std::array<const char *, rows_read_ahead> pages;
     Assert(addresses.size() <= pages.size());
     const auto item_of = [&](size_t index) {
-        return reinterpret_cast<const ItemIdData *>(pages[index] + SizeOfPageHeaderData) + addresses[index].ip_posid - 1;
+        return reinterpret_cast<const ItemIdData *>(pages[index] + SizeOfPageHeaderData) + addresses[index].ip_posid -
+               1;
     };
     BlockNumber block = InvalidBlockNumber;
     Buffer buffer = InvalidBuffer;
@@ -24,16 +25,9 @@ void read_ahead(Relation heap, std::span<const ItemPointerData> addresses, bool 
             __builtin_prefetch(item_of(index));
         }
     }
-    for (size_t index = 0; index < addresses.size(); ++index) {
-        const char *page = pages[index];
-        if (!page)
-            continue;
-        if (by_index && TransactionIdIsValid(reinterpret_cast<const PageHeaderData *>(page)->pd_prune_xid))
-            prefetch_page(page);
-        else
-            for (int line = 0; line < usual_row_bytes; line += 64)
-                __builtin_prefetch(page + item_of(index)->lp_off + line);
-    }
+    for (size_t index = 0; index < addresses.size(); ++index)
+        for (int line = 0; pages[index] && line < usual_row_bytes; line += 64)
+            __builtin_prefetch(pages[index] + item_of(index)->lp_off + line);
 }
 
 }  // namespace mh

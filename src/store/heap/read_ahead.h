@@ -6,16 +6,9 @@
 namespace mh {
 
 // About as many rows as the processor can wait for at once, and keep until they are used.
-constexpr size_t rows_read_ahead = 64;
+constexpr size_t rows_read_ahead = 128;
 
-// Pages are read from their end to their start, which the processor does not foresee.
-inline void prefetch_page(const char *page) {
-    for (int line = BLCKSZ - 64; line > 0; line -= 64)
-        __builtin_prefetch(page + line);
-}
-
-// A page that is not in the server's buffers is asked for from the disk. A fetch `by_index` may prune the page, and
-// then reads all of it.
-void read_ahead(Relation heap, std::span<const ItemPointerData> addresses, bool by_index = false);
+// A page that is not in the server's buffers is asked for from the disk.
+void read_ahead(Relation heap, std::span<const ItemPointerData> addresses);
 
 }  // namespace mh

@@ -1,7 +1,6 @@
 #include "store/heap/tuple_copier.h"
 
 #include "store/heap/gate.h"
-#include "store/heap/read_ahead.h"
 
 namespace mh {
 namespace {
@@ -22,9 +21,14 @@ TupleCopier::TupleCopier(Packer &packer)
             expanded_positions_.push(packed.position);
 }
 
+// Pages are read from their end to their start, which the processor does not foresee.
 void TupleCopier::prefetch(TupleTableSlot *slot) {
-    if (const Buffer buffer = stored(slot).buffer; std::exchange(page_, buffer) != buffer && BufferIsValid(buffer))
-        prefetch_page(BufferGetPage(buffer));
+    const Buffer buffer = stored(slot).buffer;
+    if (std::exchange(page_, buffer) == buffer || !BufferIsValid(buffer))
+        return;
+    const char *page = BufferGetPage(buffer);
+    for (int line = BLCKSZ - 64; line > 0; line -= 64)
+        __builtin_prefetch(page + line);
 }
 
 // The size of the packed columns at the tuple's start, or 0 if they cannot be copied as they are.
