@@ -180,7 +180,7 @@ std::vector<Case> snapshot_cases(long rows) {
                 against(snapshot({"first-load", "first load", rows, 2.5}, 100, Columns::mixed, 0), {peer("insert")})),
             against_best(lasting({"lasting-0.1", "source edited in place, 0.1% changed", rows, 15}, 0.1)),
             against_best(lasting({"lasting-1", "source edited in place, 1% changed", rows, 6}, 1)),
-            against_best(by_bytes(lasting({"lasting-large-values", "the same with out-of-line values", rows / 50, 10},
+            against_best(by_bytes(lasting({"lasting-large-values", "edited in place, 1% of large rows", rows / 50, 10},
                                           1, Columns::large_values))),
             leader(snapshot({"leader-cpu", "the leader's CPU time, nothing changed", rows, 5}, 0)),
             against(against(plain(snapshot({"plain-1", "plain table, 1% changed", rows, 3}, 1)), diffs("plain-diff")),

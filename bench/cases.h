@@ -58,6 +58,6 @@ constexpr long standard_rows = 1'000'000;
 
 // The cases that the docs show.
 constexpr const char *headline =
-    "changed-(0|1|100)|first-load|lasting-1|batch-1000|plain-batch-(1000|1)|events|backfill|late-snapshot";
+    "changed-(0|1|10|100)|first-load|lasting-.*|batch-1000|plain-batch-.*|plain-uncached|events|backfill|late-snapshot";
 
 std::vector<Case> all_cases(long rows);
