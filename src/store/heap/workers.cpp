@@ -78,6 +78,7 @@ void Workers::receive(bool to_end, FunctionRef<void(Message)> handle) const {
         for (Queue &queue : queues_)
             while (const std::optional<Message> message =
                        queue.has_ended ? std::nullopt : receive_through(queue.handle, false)) {
+                CHECK_FOR_INTERRUPTS();
                 queue.has_ended = message->empty();
                 if (!queue.has_ended)
                     handle(*message);
