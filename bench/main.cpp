@@ -172,14 +172,17 @@ bool measure(const Options &options) {
     return all_ran;
 }
 
-void replace_table(const std::filesystem::path &page, const std::string &table) {
+void replace_first_table(const std::filesystem::path &page, const std::string &table) {
     std::ifstream in(page);
     std::string text;
+    enum { before, within, after } place = before;
     for (std::string line; std::getline(in, line);) {
-        if (line.starts_with("| Case |")) {
+        if (place == before && line.starts_with('|')) {
             text += table;
-        } else if (!line.starts_with('|')) {
+            place = within;
+        } else if (place != within || !line.starts_with('|')) {
             text += line + '\n';
+            place = place == before ? before : after;
         }
     }
     if (!in.eof() || !(std::ofstream(page) << text).flush()) {
@@ -205,7 +208,7 @@ void report(const Options &options) {
     }
     const std::string summary = summary_table(shown, versions);
     if (!options.page.empty()) {
-        replace_table(options.page, summary);
+        replace_first_table(options.page, summary);
     }
     const bool in_full = options.report || options.only.empty();
     if (in_full || options.only == headline) {
