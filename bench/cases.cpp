@@ -71,7 +71,7 @@ Case run(Case c, long keys, long versions, Columns columns = Columns::mixed) {
 }
 
 // Below 100%, eight in ten of the changes are updates, one is a vanished key and one a new key.
-Case changing(Case c, double percent) {
+Case changing(const Case &c, double percent) {
     const long changes = std::lround(100 * percent);
     const long each = percent < 100 ? changes / 10 : 0;
     return set(c, {{"updated", std::to_string(changes - 2 * each)},

@@ -18,7 +18,8 @@ bool is_mostly_older(Relation table, Snapshot snapshot, TransactionId horizon) {
         const Buffer buffer = ReadBuffer(table, block);
         LockBuffer(buffer, BUFFER_LOCK_SHARE);
         Page page = BufferGetPage(buffer);
-        for (OffsetNumber offset = FirstOffsetNumber; offset <= PageGetMaxOffsetNumber(page); ++offset) {
+        const auto last = static_cast<OffsetNumber>(PageGetMaxOffsetNumber(page));
+        for (OffsetNumber offset = FirstOffsetNumber; offset <= last; ++offset) {
             if (!ItemIdIsNormal(PageGetItemId(page, offset)))
                 continue;
             HeapTupleData tuple = tuple_at(page, block, offset, RelationGetRelid(table));
