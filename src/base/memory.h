@@ -75,6 +75,12 @@ public:
 #endif
     }
 
+    void fill_with_zeros(size_t size) {
+        reserve_large(size);
+        size_ = size;
+        memset(items_, 0, size * sizeof(T));
+    }
+
     // New items have no value yet.
     void resize(size_t size) {
         reserve(size);

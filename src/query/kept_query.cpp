@@ -29,10 +29,6 @@ bool has_changeable_literal(Node *node, void *) {
                                     : compat::walk_expression(node, has_changeable_literal, nullptr);
 }
 
-const CachedPlanSource &source_of(SPIPlanPtr plan) {
-    return *static_cast<CachedPlanSource *>(linitial(SPI_plan_get_plan_sources(plan)));
-}
-
 // Tables grow without notice to the plan cache. An old plan for one table stays linear in its size; that of a join need
 // not.
 bool reads_at_most_one(const List *tables) { return list_length(tables) <= 1; }

@@ -6,6 +6,11 @@
 
 namespace mh {
 
+// Of its first statement.
+inline CachedPlanSource &source_of(SPIPlanPtr plan) {
+    return *static_cast<CachedPlanSource *>(linitial(SPI_plan_get_plan_sources(plan)));
+}
+
 // Lasts as long as the memory context that it was made in. One statement at a time may use it.
 class KeptQuery {
 public:

@@ -131,10 +131,6 @@ List *Statement::prepare() {
     return SPI_plan_get_plan_sources(plan_);
 }
 
-CachedPlanSource *Statement::source() const {
-    return static_cast<CachedPlanSource *>(linitial(SPI_plan_get_plan_sources(plan_)));
-}
-
 const Query *Statement::analysed() const {
     List *queries = source()->query_list;
     return source()->is_valid && list_length(queries) == 1 ? linitial_node(Query, queries) : nullptr;

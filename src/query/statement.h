@@ -107,7 +107,7 @@ private:
     }
     uint64 execute(Work body);
     ParamListInfo parameters() const;
-    CachedPlanSource *source() const;
+    CachedPlanSource *source() const { return &source_of(plan_); }
     void check_result(TupleDesc result) const;
 
     const char *sql_;

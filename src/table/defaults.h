@@ -18,6 +18,7 @@ public:
 
 private:
     struct Prepared {
+        bool is_ready;
         ExprState *value;  // null for NULL
         bool is_left_out;  // by a dry run
     };
@@ -25,7 +26,7 @@ private:
     MemoryContext owner_ = CurrentMemoryContext;
     const Table &table_;
     bool dry_run_;
-    std::span<std::optional<Prepared>> prepared_;
+    std::span<Prepared> prepared_;
     ExprContext *context_ = nullptr;
 };
 

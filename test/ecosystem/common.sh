@@ -88,6 +88,19 @@ await() {
     done
 }
 
+# Starts a streaming replica in REPLICA, on port 5433.
+start_replica() {
+    REPLICA=$SERVER_HOME/replica
+    as-server pg_basebackup --pgdata="$REPLICA" --write-recovery-conf --checkpoint=fast --no-sync
+    pg_ctl start --silent --pgdata="$REPLICA" --options='-p 5433'
+}
+
+await_replica() {
+    local position
+    position=$(sql -c 'SELECT pg_current_wal_lsn()')
+    PGPORT=5433 await "the replica" "SELECT pg_last_wal_replay_lsn() >= '$position'"
+}
+
 # do_runs first|later
 do_runs() {
     sql -f "$HERE/sql/$1_runs.sql" >/dev/null

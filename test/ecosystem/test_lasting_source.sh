@@ -22,7 +22,6 @@ new_cluster() {
 }
 
 primary() {
-    local replica=$SERVER_HOME/replica position
     sql -f - >/dev/null <<'SQL'
 CREATE EXTENSION merge_history;
 DO $$ BEGIN FOR burnt IN 1..2000 LOOP PERFORM pg_current_xact_id(); COMMIT; END LOOP; END $$;
@@ -38,11 +37,9 @@ DELETE FROM s WHERE id = 2;
 SQL
     ORIGIN=$PGHOST with_server --pg-config "${PG_CONFIG:?}" new_cluster
 
-    as-server pg_basebackup --pgdata="$replica" --write-recovery-conf --checkpoint=fast --no-sync
-    pg_ctl start --silent --pgdata="$replica" --options='-p 5433'
-    position=$(sql -c 'SELECT pg_current_wal_lsn()')
-    PGPORT=5433 await "the replica" "SELECT pg_last_wal_replay_lsn() >= '$position'"
-    pg_ctl promote --silent --pgdata="$replica"
+    start_replica
+    await_replica
+    pg_ctl promote --silent --pgdata="$REPLICA"
     PGPORT=5433 sql -c "COMMIT PREPARED 'across the run'" -c "UPDATE s SET v = 'promoted' WHERE id = 4"
     PGPORT=5433 expect_night "after promotion" skips "updated 1, expired 2, updated 3, updated 4"
 

@@ -32,11 +32,6 @@ void Filter::remember(PackedRows rows) {
     }
 }
 
-void Filter::discard() {
-    entries_.release();
-    overflow_.close();
-}
-
 void Filter::seal() {
     if (overflowed_ == 0)
         return build_slots();
@@ -82,8 +77,7 @@ Filter::Slot *Filter::slot_for(uint32 key_hash) const {
 
 void Filter::build_slots() {
     slots_.release();
-    slots_.reserve_large(entries_.size() * slots_per_two_entries / 2 + 1);
-    memset(slots_.begin(), 0, slots_.capacity() * sizeof(Slot));
+    slots_.fill_with_zeros(entries_.size() * slots_per_two_entries / 2 + 1);
     for (size_t index = 0; index < entries_.size(); ++index) {
         CHECK_FOR_INTERRUPTS();
         if (index + batch_size < entries_.size())
@@ -161,8 +155,7 @@ void Filter::probe(std::span<const Probe> probes, SourceCandidate pass) {
         }
         if (entry)
             entry->nominated = true;
-        if (entry || passes_strangers)
-            pass(*row);
+        pass(*row);
     }
 }
 

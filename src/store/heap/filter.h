@@ -27,12 +27,6 @@ public:
     // scope that no source row reached. Returns how many rows were unchanged.
     int64 finish(SourceCandidate pass, StoredCandidate nominate);
 
-    // In place of seal().
-    void discard();
-
-    // Whether the rows that share their hash with none of the remembered ones are passed too.
-    bool passes_strangers = true;
-
     size_t memory_used() const { return entries_.capacity() * sizeof(Entry) + slots_.capacity() * sizeof(Slot); }
     bool spilled() const { return parts_.size() > 1; }
 

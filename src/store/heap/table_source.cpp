@@ -87,7 +87,7 @@ size_t TableSource::workers_for(Relation source) const {
         described->rel_parallel_workers = RelationGetParallelWorkers(table, -1);
         if (described->rel_parallel_workers == 0)
             return 0;
-        if (!TransactionIdIsValid(rule_.horizon))
+        if (!rule_.is_by_age())
             count_toast_table(RelationGetRelid(table), described);
         workers = std::max(workers,
                            compute_parallel_worker(described, described->pages, -1, max_parallel_workers_per_gather));
@@ -100,7 +100,7 @@ int64 TableSource::read_doubted(Tally &tally, Relation source, BlockHandler hand
     TupleTableSlot *selected = MakeSingleTupleTableSlot(ExecTypeFromTL(plan_->planTree->targetlist), &TTSOpsVirtual);
     const Scratch scratch;
     int64 count = 0;
-    tally.find_doubted(Side::source, source, [&](ItemPointerData ctid) {
+    tally.find_doubted(source_side, source, [&](ItemPointerData ctid) {
         ++count;
         // Our snapshot keeps the row from being vacuumed.
         if (!table_tuple_fetch_row_version(source, &ctid, SnapshotAny, stored))
@@ -112,7 +112,7 @@ int64 TableSource::read_doubted(Tally &tally, Relation source, BlockHandler hand
             // Addresses are in the order of the source.
             for (PackedRow &row : packer_.block)
                 row.tag = tag_at(PointerGetDatum(&ctid));
-            if (TransactionIdIsValid(rule_.horizon))
+            if (rule_.is_by_age())
                 target_.progress.count_read(static_cast<int64>(packer_.block.count()));
             handle(packer_.block.rows());
             packer_.block.clear();
@@ -125,10 +125,10 @@ int64 TableSource::read_doubted(Tally &tally, Relation source, BlockHandler hand
 
 std::optional<int64> TableSource::compare(bool finds_missing, BlockHandler source_rows, StoredRowHandler stored_rows) {
     compat::check_permissions(*plan_);
-    Relation source = table_open(rule_.tables[static_cast<size_t>(Side::source)], NoLock);
+    Relation source = table_open(rule_.tables[source_side], NoLock);
     if (horizon_)
         rule_.horizon = horizon_->find(source, expected_rows());
-    const bool by_age = TransactionIdIsValid(rule_.horizon);
+    const bool by_age = rule_.is_by_age();
 
     // By age, the sums differ only for keys that come or go.
     Tally tally(by_age ? expected_rows() / 2 : expected_rows(), finds_missing);
@@ -138,13 +138,13 @@ std::optional<int64> TableSource::compare(bool finds_missing, BlockHandler sourc
         if (!tally.settle())
             return progress.forget_read();
         progress.enter(Phase::matching);
-        unchanged = tally.rows(Side::source) - read_doubted(tally, source, source_rows);
+        unchanged = tally.rows(source_side) - read_doubted(tally, source, source_rows);
         const Scratch scratch;
-        tally.find_doubted(Side::target, target_.relation, [&](ItemPointerData ctid) {
+        tally.find_doubted(target_side, target_.relation, [&](ItemPointerData ctid) {
             const Handle handle = handle_at(PointerGetDatum(&ctid));
             scratch.use([&] { stored_rows(target_.fetch(handle), handle); });
         });
-        progress.rows_scanned = tally.rows(Side::target);
+        progress.rows_scanned = tally.rows(target_side);
         progress.rows_skipped = by_age ? *unchanged : 0;
     });
     if (unchanged)

@@ -3,25 +3,15 @@
 #include "store/heap/read_ahead.h"
 
 namespace mh {
-namespace {
-
-template <typename T>
-void fill_with_zeros(Array<T> &array, size_t size) {
-    array.reserve_large(size);
-    array.resize(size);
-    memset(array.begin(), 0, size * sizeof(T));
-}
-
-}  // namespace
 
 Tally::Tally(double wanted_buckets, bool finds_missing) {
     const size_t bucket_bytes = sizeof(Sum) + sizeof(uint8) + (finds_missing ? 0 : sizeof(uint32));
     const size_t most_buckets = std::min<size_t>(budget::sums.bytes() / bucket_bytes, size_t{1} << 27);
     const auto buckets = static_cast<size_t>(std::clamp(wanted_buckets, 1024.0, static_cast<double>(most_buckets)));
-    fill_with_zeros(sums_, buckets);
-    fill_with_zeros(doubts_, buckets);
+    sums_.fill_with_zeros(buckets);
+    doubts_.fill_with_zeros(buckets);
     if (!finds_missing)
-        fill_with_zeros(in_source_, buckets);
+        in_source_.fill_with_zeros(buckets);
     for (Places &places : places_)
         places.limit = budget::places.bytes() / sizeof(Place);
 }
@@ -31,15 +21,15 @@ void Tally::add(Side side, const PageTokens &page) {
     const std::span<const Fingerprint> tokens = page.tokens();
     for (const Place &row : rows)
         __builtin_prefetch(&sums_[bucket_of(row.key_hash)], 1);
-    places_[static_cast<size_t>(side)].add(page.places());
-    rows_[static_cast<size_t>(side)] += std::ssize(rows);
+    places_[side].add(page.places());
+    rows_[side] += std::ssize(rows);
 
-    const uint64 sign = side == Side::source ? 1 : PG_UINT64_MAX;
+    const uint64 sign = side == source_side ? 1 : PG_UINT64_MAX;
     for (size_t index = 0; index < rows.size(); ++index) {
         const uint32 key_hash = rows[index].key_hash;
         const size_t bucket = bucket_of(key_hash);
         if (!in_source_.empty()) {
-            if (side == Side::source)
+            if (side == source_side)
                 in_source_[bucket] |= bit_of<uint32>(key_hash);
             else if (!(in_source_[bucket] & bit_of<uint32>(key_hash)))
                 continue;
@@ -61,7 +51,7 @@ bool Tally::settle() {
         }
     sums_.release();
     in_source_.release();
-    if (static_cast<size_t>(rows(Side::source)) <= few_rows_per_bucket * doubts_.size() ||
+    if (static_cast<size_t>(rows(source_side)) <= few_rows_per_bucket * doubts_.size() ||
         differing <= doubts_.size() / 4)
         return true;
     doubts_.release();
@@ -77,7 +67,7 @@ void Tally::find_doubted(Side side, Relation table, FunctionRef<void(ItemPointer
         std::ranges::for_each(found, fetch);
         found.clear();
     };
-    Places &places = places_[static_cast<size_t>(side)];
+    Places &places = places_[side];
     BlockNumber block = InvalidBlockNumber;
     const auto look_through = [&](std::span<const Place> some) {
         CHECK_FOR_INTERRUPTS();

@@ -10,7 +10,7 @@
 
 namespace mh {
 
-enum class Side { source, target };
+enum Side { source_side, target_side };
 
 // A row. With no offset it stands before those of a page, and has that page's number in place of a hash.
 struct Place {
@@ -49,7 +49,7 @@ public:
     // Once for each side. The rows of a page come together.
     void find_doubted(Side side, Relation table, FunctionRef<void(ItemPointerData)> fetch);
 
-    int64 rows(Side side) const { return rows_[static_cast<size_t>(side)]; }
+    int64 rows(Side side) const { return rows_[side]; }
     bool spilled() const { return places_[0].earlier.used() || places_[1].earlier.used(); }
 
 private:

@@ -8,17 +8,17 @@ namespace {
 // Of the shared memory. A worker sends a series of messages for each side, one for each page.
 enum Part { rule_part, secrets_part, condition_part, first_scan_part };
 
-constexpr std::array sides = {Side::source, Side::target};
+constexpr std::array sides = {source_side, target_side};
 
 template <typename Sharer>
 ParallelTableScanDesc shared_scan(const Sharer &sharer, Side side) {
-    return static_cast<ParallelTableScanDesc>(sharer.part(first_scan_part + static_cast<size_t>(side)));
+    return static_cast<ParallelTableScanDesc>(sharer.part(size_t{first_scan_part} + side));
 }
 
 void tokenize(TableScanDesc scan, const TokenRule &rule, Side side, const Shape &shape, const char *live,
               FunctionRef<void(const PageTokens &)> handle) {
     with_own_memory([&] {
-        auto *tokenizer = make<Tokenizer>(rule, side, scan->rs_rd, shape, side == Side::target ? live : nullptr);
+        auto *tokenizer = make<Tokenizer>(rule, side, scan->rs_rd, shape, side == target_side ? live : nullptr);
         for (PageScan page(scan); page.next_page();)
             if (const PageTokens tokens = tokenizer->tokens_of(page); !tokens.tokens().empty())
                 handle(tokens);
@@ -31,7 +31,7 @@ void scan_into(Tally &tally, const TokenRule &rule, Relation source, Target &tar
     const Table &table = target.table;
     const char *live = table.layout.live_sql(table.layout.current_sql());
     Progress &progress = target.progress;
-    const auto relation_of = [&](Side side) { return side == Side::source ? source : target.relation; };
+    const auto relation_of = [&](Side side) { return side == source_side ? source : target.relation; };
 
     Workers *workers = nullptr;
     if (wanted_workers > 0) {
@@ -50,10 +50,10 @@ void scan_into(Tally &tally, const TokenRule &rule, Relation source, Target &tar
     progress.read_in_parallel = progress.scanned_in_parallel = has_help;
 
     for (const Side side : sides) {
-        progress.enter(side == Side::source ? Phase::reading : Phase::scanning);
+        progress.enter(side == source_side ? Phase::reading : Phase::scanning);
         const auto add = [&](const PageTokens &page) {
             tally.add(side, page);
-            if (side == Side::source && !TransactionIdIsValid(rule.horizon))
+            if (side == source_side && !rule.is_by_age())
                 progress.count_read(std::ssize(page.tokens()));
         };
         const auto add_sent = [&](Message message) { add(PageTokens(message)); };
@@ -77,9 +77,9 @@ void scan_for_tally(dsm_segment *segment, shm_toc *contents) {
     const Worker worker(segment, contents, Workers::from_workers);
     const auto &rule = *static_cast<const TokenRule *>(worker.part(rule_part));
     adopt_secrets(*static_cast<const Secrets *>(worker.part(secrets_part)));
-    const Shape shape = shape_of(rule.tables[static_cast<size_t>(Side::target)]);
+    const Shape shape = shape_of(rule.tables[target_side]);
     for (const Side side : sides) {
-        Relation relation = table_open(rule.tables[static_cast<size_t>(side)], AccessShareLock);
+        Relation relation = table_open(rule.tables[side], AccessShareLock);
         tokenize(table_beginscan_parallel(relation, shared_scan(worker, side)), rule, side, shape,
                  static_cast<const char *>(worker.part(condition_part)),
                  [&](const PageTokens &page) { worker.send(page.bytes()); });

@@ -7,13 +7,13 @@ namespace mh {
 Array<Tokenizer::Link> Tokenizer::link(std::span<const TokenRule::Column> columns, Side side) {
     Array<Link> links;
     for (const TokenRule::Column &column : columns)
-        links.push({column.on[static_cast<size_t>(Side::target)], column.on[static_cast<size_t>(side)]});
+        links.push({column.on[target_side], column.on[side]});
     return links;
 }
 
 // In the source's order, on both sides.
 Array<Tokenizer::Link> Tokenizer::link_compared(const TokenRule &rule, Side side) {
-    if (TransactionIdIsValid(rule.horizon))
+    if (rule.is_by_age())
         return link(rule.columns().first(rule.key_width), side);
     Array<TokenRule::Column> compared;
     for (const TokenRule::Column &column : rule.columns())
@@ -43,7 +43,7 @@ Tokenizer::Tokenizer(const TokenRule &rule, Side side, Relation relation, const 
       codec_(shape, columns_of(compared_), Toast::fetch),
       fingerprinter_(compared_.size()) {
     const auto read = [&](int column) { walker_.want(column); };
-    if (side == Side::source) {
+    if (side == source_side) {
         required_.push(key_[0].stored);
         for (const Link &order : link(rule.columns().subspan(rule.key_width, rule.required_order), side))
             required_.push(order.stored);

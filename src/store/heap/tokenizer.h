@@ -18,6 +18,8 @@ struct TokenRule {
 
     std::span<const Column> columns() const { return {all_columns.data(), width}; }
 
+    bool is_by_age() const { return TransactionIdIsValid(horizon); }
+
     std::array<Oid, 2> tables;
     // If there is one, a token stands for the row's key alone, and a row that is not older is in doubt.
     TransactionId horizon;

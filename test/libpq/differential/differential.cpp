@@ -152,9 +152,7 @@ void shortcuts_are_taken(Round &round) {
                             {{"c1", "v", ""}},
                             {}};
     std::string reports = compare(round, {table, everyday_steps(round.random, table, 1'000), eager_workers});
-    for (int tries = 0; tries < 3; ++tries) {
-        reports += compare(round, {table, lasting_steps(round.random, table, 600), ""});
-    }
+    reports += compare(round, {table, lasting_steps(round.random, table, 600), ""});
     for (const char *shortcut : shortcuts) {
         expect(contains(reports, shortcut), std::string("no run says: ") + shortcut + ": " + reports);
     }
