@@ -217,11 +217,15 @@ std::vector<Case> layout_cases(long rows) {
                 {{"parts/differs", "({{s.tracked}}) IS DISTINCT FROM ({{t.tracked}})"}}))};
 }
 
-// 200 snapshots, which hold `head.rows` rows together.
-Case backfill(const Case &head) {
-    return set(then(run(head, head.rows / 200, 0), "{{tables/archive}}"),
-               {{"options", ", snapshot_column => 'taken_at'"}, {"check", "{{checks/versions}}"}});
+// The snapshots hold `head.rows` rows together.
+Case backfill(const Case &head, long days = 200) {
+    return set(then(run(head, head.rows / days, 0), "{{tables/archive}}"),
+               {{"days", std::to_string(days)},
+                {"options", ", snapshot_column => 'taken_at'"},
+                {"check", "{{checks/versions}}"}});
 }
+
+Case against_backfills(const Case &c) { return against(c, {peer("backfill-ranges"), peer("backfill-window")}); }
 
 Case restating(const Case &c, const std::string &options) {
     return set(c, {{"from", "timestamptz '2020-03-01'"},
@@ -231,8 +235,9 @@ Case restating(const Case &c, const std::string &options) {
 }
 
 std::vector<Case> past_cases(long rows) {
-    return {against(backfill({"backfill", "backfill of 200 snapshots", 5 * rows, 4}),
-                    {peer("backfill-ranges"), peer("backfill-window")}),
+    return {against_backfills(backfill({"backfill", "backfill of 200 snapshots", 5 * rows, 4})),
+            against_backfills(backfill(
+                {"backfill-defaults", "default settings, backfill of 20 snapshots", 5 * rows, 4, {}, true}, 20)),
             against(restating(then(snapshot({"late-snapshot", "late snapshot, 1% differs", rows, 2}, 1),
                                    "{{tables/late-snapshot}}"),
                               ""),

@@ -61,6 +61,21 @@ CREATE VIEW events AS SELECT id % 7 AS id, v, jan(1) + id * interval '1 s' AS at
 CALL load('feed', $$SELECT * FROM events WHERE v < '8'$$);
 CALL load('feed', 'events');
 SELECT same_rows('SELECT id, v, valid_from, valid_to FROM feed', 'SELECT *, lead(at) OVER (PARTITION BY id ORDER BY at) FROM events');
+
+-- An archive whose snapshots each outgrow memory, with some large rows, gives what a run for each snapshot gives.
+CREATE TABLE archive AS
+SELECT jan(day) AS day, id, repeat(v, CASE WHEN id % 3000 = 0 THEN 1000 ELSE 1 END) || (id % 10 + day) / 10 AS v
+FROM generate_series(1, 4) day, before WHERE id IS NULL OR id % 50 <> day ORDER BY day, v;
+CREATE VIEW uncompressed AS SELECT day, id, v || '' AS v FROM archive;
+CALL new_history_table('at_once');
+CALL new_history_table('by_day');
+SELECT refused('21000', $$CALL load('at_once', 'TABLE archive UNION ALL SELECT * FROM archive WHERE id = 7 AND day = jan(3)',
+                                    snapshot_column => 'day')$$);
+CALL load('at_once', 'uncompressed', snapshot_column => 'day');
+SELECT count(*) FROM generate_series(1, 4) day,
+    merge('by_day', 'SELECT id, v FROM archive WHERE day = $1::timestamptz', params => ARRAY[jan(day)::text], effective_at => jan(day));
+SELECT same_rows('TABLE at_once', 'TABLE by_day');
+
 SELECT count(*) FROM pg_ls_tmpdir() WHERE starts_with(name, 'pgsql_tmp' || pg_backend_pid() || '.');
 
 \i :root/sql/support/teardown.psql

@@ -24,7 +24,8 @@ constexpr Share sums = {11};
 constexpr Share places = {2};  // for each side
 
 // While an archive is read: in place of the filter; or twice, before its runs begin.
-constexpr Share distinct_rows = {10};
+constexpr Share distinct_rows = {8};
+constexpr Share archive_parts = {2};  // the buffers of their files
 constexpr Share archive = {4};
 
 // While keys are decided and written. By then the filter is gone, and the sorts empty as the edits fill.

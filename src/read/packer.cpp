@@ -77,7 +77,7 @@ bool Packer::pack(TupleTableSlot *slot, HeapTuple tuple, size_t bytes) {
 
 bool Packer::finish(PackedRow &packed) {
     if (key_hash_.possible())
-        packed.key_hash = key_hash_(converter_.row);
+        packed.hash = key_hash_(converter_.row);
 
     constexpr size_t most_rows = 128;
     if (block.count() < block_rows_ && block.size() < block_bytes)

@@ -41,8 +41,8 @@ Bytes bytes_of(const T &value) {
 // content therefore means equal values. Last comes the trailer, for whatever else its maker wants to keep with the row.
 struct PackedRow {
     uint32 bytes;
-    uint32 key_hash;
-    uint64 tag;  // orders rows of equal values: a source row's place in the source, or a stored row's handle
+    uint32 hash;  // of its key; while an archive is read, of all its values
+    uint64 tag;   // orders rows of equal values: a source row's place in the source, or a stored row's handle
     uint32 trailer_bytes;
     Marks marks;
 

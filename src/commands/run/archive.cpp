@@ -58,30 +58,80 @@ void Snapshots::naming_errors(const size_t &current, Work body) const {
     });
 }
 
-void DistinctRows::add(const PackedRow &row, uint32 snapshot) {
+void DistinctRows::add(PackedRows rows) {
+    constexpr size_t worthwhile_repeats = 4;
+    for (PackedRow &row : rows) {
+        row.hash = 0;
+        COMP_CRC32C(row.hash, row.content(), compared_size(row));
+    }
+    prefetch_equals(rows);
+    for (const PackedRow &row : rows) {
+        // A larger row would swell the buffer of its file.
+        if (!parts_.empty() && row.size() <= RowSpool::buffer_bytes / 4) {
+            parts_[uint64{row.hash} * parts_.size() >> 32]->add(row);
+            continue;
+        }
+        gather(row);
+        if (!is_full())
+            continue;
+        if (sightings_.size() < worthwhile_repeats * offsets_.size())
+            open_parts();
+        flush();
+    }
+}
+
+void DistinctRows::open_parts() {
+    while (parts_.size() < std::clamp<size_t>(budget::archive_parts.bytes() / RowSpool::buffer_bytes, 4, 256))
+        parts_.push(in_context(owner_, [] { return make<RowSpool>(0); }));
+}
+
+void DistinctRows::finish() {
+    flush();
+    for (RowSpool *part : parts_) {
+        while (const PackedRow *row = part->next()) {
+            gather(*row);
+            if (is_full())
+                flush();
+        }
+        flush();
+    }
+}
+
+void DistinctRows::prefetch_equals(PackedRows rows) const {
+    if (offsets_.empty())
+        return;
+    for (const PackedRow &row : rows)
+        __builtin_prefetch(&slots_[row.hash & (slots_.size() - 1)]);
+    for (const PackedRow &row : rows)
+        if (const uint32 known = slots_[row.hash & (slots_.size() - 1)].row; known != 0)
+            for (size_t line = 0; line < 3; ++line)
+                __builtin_prefetch(rows_.rows().data + offsets_[known - 1] + 64 * line);
+}
+
+void DistinctRows::gather(const PackedRow &row) {
     if (offsets_.size() * 2 >= slots_.size())
         grow();
-    pg_crc32c hash = 0;
-    COMP_CRC32C(hash, row.content(), compared_size(row));
     const auto is_it = [&](const PackedRow &known) {
         return known.size() == row.size() && known.marks == row.marks &&
                memcmp(known.content(), row.content(), compared_size(row)) == 0;
     };
-    size_t place = hash & (slots_.size() - 1);
-    while (slots_[place].row != 0 && (slots_[place].hash != hash || !is_it(rows_.at(offsets_[slots_[place].row - 1]))))
+    size_t place = row.hash & (slots_.size() - 1);
+    while (slots_[place].row != 0 &&
+           (slots_[place].hash != row.hash || !is_it(rows_.at(offsets_[slots_[place].row - 1]))))
         place = (place + 1) & (slots_.size() - 1);
     if (slots_[place].row == 0) {
         offsets_.push(rows_.size());
         rows_.add(row);
-        slots_[place] = {hash, static_cast<uint32>(offsets_.size())};
+        slots_[place] = {row.hash, static_cast<uint32>(offsets_.size())};
     }
-    sightings_.push({slots_[place].row - 1, snapshot});
+    sightings_.push({slots_[place].row - 1, static_cast<uint32>(row.tag)});
+}
 
-    // The buffers grow by doubling, and flush() needs a half more for the sightings.
+// The buffers grow by doubling, and flush() needs a half more for the sightings.
+bool DistinctRows::is_full() const {
     const size_t used =
         rows_.size() + offsets_.size() * (2 * sizeof(size_t) + 2 * sizeof(Slot)) + sightings_.size() * sizeof(Sighting);
-    if (used > budget::distinct_rows.bytes() / 2 || sightings_.size() == PG_INT32_MAX)
-        flush();
+    return used > budget::distinct_rows.bytes() / 2 || sightings_.size() == PG_INT32_MAX;
 }
 
 void DistinctRows::grow() {

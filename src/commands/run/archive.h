@@ -39,9 +39,10 @@ class DistinctRows {
 public:
     explicit DistinctRows(RowSort &sorted) : sorted_(sorted) {}
 
-    void add(const PackedRow &row, uint32 snapshot);
-    // Hands what it has to the sort. A row can get there more than once, each time with other snapshots.
-    void flush();
+    // Each row's tag is the number of its snapshot.
+    void add(PackedRows rows);
+    // Hands all to the sort. A row can get there more than once, each time with other snapshots.
+    void finish();
     // Of a row in the sort. Zeros are padding.
     static std::span<const uint32> snapshots_of(const PackedRow &row) {
         return row.trailer<uint32>().subspan(row.tag / sizeof(uint32));
@@ -57,9 +58,17 @@ private:
         uint32 snapshot;
     };
 
+    void open_parts();
+    void prefetch_equals(PackedRows rows) const;
+    void gather(const PackedRow &row);
+    bool is_full() const;
     void grow();
+    void flush();
 
+    MemoryContext owner_ = CurrentMemoryContext;
     RowSort &sorted_;
+    // If memory fills before rows repeat, the rest wait in files. Equal rows share one, and are gathered from there.
+    Array<RowSpool *> parts_;
     RowBlock rows_;
     Array<size_t> offsets_;
     Array<Slot> slots_;

@@ -24,10 +24,11 @@ public:
         with_own_memory([&] {
             DistinctRows distinct(incoming);
             job_.read_source(target_, [&](PackedRows rows) {
-                for (const PackedRow &row : rows)
-                    distinct.add(row, snapshots_.number_of(row.tag));
+                for (PackedRow &row : rows)
+                    row.tag = snapshots_.number_of(row.tag);
+                distinct.add(rows);
             });
-            distinct.flush();
+            distinct.finish();
         });
         snapshots_.rank();
         if (snapshots_.count() == 0)

@@ -28,7 +28,7 @@ void Filter::remember(PackedRows rows) {
     for (const PackedRow &row : rows) {
         if (entries_.size() == entries_.capacity())
             make_room();
-        entries_.push({*fingerprint++, row.handle(), row.key_hash, row.marks, false});
+        entries_.push({*fingerprint++, row.handle(), row.hash, row.marks, false});
     }
 }
 
@@ -97,7 +97,7 @@ void Filter::sift(PackedRows rows, SourceCandidate pass) {
     size_t count = 0;
     for (const PackedRow &row : rows) {
         const Fingerprint *fingerprint = next_fingerprint++;
-        const size_t part = parts_.empty() ? 0 : row.key_hash % parts_.size();
+        const size_t part = parts_.empty() ? 0 : row.hash % parts_.size();
         if (part != part_in_memory_) {
             parts_[part]->rows.add(row);
             parts_[part]->fingerprints.write(fingerprint, sizeof(Fingerprint));
@@ -120,13 +120,13 @@ Filter::Entry *Filter::entry_for(uint32 key_hash) const {
 // are all nominated, and any will do.
 std::array<Filter::Entry *, Filter::batch_size> Filter::find(std::span<const Probe> probes) const {
     std::array<Entry *, batch_size> found;
-    Entry *next = entry_for(probes[0].row->key_hash);
+    Entry *next = entry_for(probes[0].row->hash);
     if (!next)
         next = entries_.end();
     for (const Entry *ahead = next; ahead < std::min(next + probes.size(), entries_.end()); ahead += 2)
         __builtin_prefetch(ahead, 1);
     for (size_t index = 0; index < probes.size(); ++index) {
-        const uint32 key_hash = probes[index].row->key_hash;
+        const uint32 key_hash = probes[index].row->hash;
         Entry *last = next + std::min<ptrdiff_t>(3, entries_.end() - next);
         Entry *entry = std::ranges::find(next, last, key_hash, &Entry::key_hash);
         found[index] = entry == last ? nullptr : entry;
@@ -137,7 +137,7 @@ std::array<Filter::Entry *, Filter::batch_size> Filter::find(std::span<const Pro
     }
     for (size_t index = 0; index < probes.size(); ++index)
         if (!found[index])
-            __builtin_prefetch(found[index] = entry_for(probes[index].row->key_hash), 1);
+            __builtin_prefetch(found[index] = entry_for(probes[index].row->hash), 1);
     return found;
 }
 
