@@ -57,6 +57,24 @@ SELECT cheap('deep', $$CALL load('deep', 'SELECT 1 AS id, 9999 AS at', missing =
 SELECT cheap('deep', $$CALL load('deep', 'SELECT 2 AS id, 9999 AS at', missing => 'keep')$$);
 SELECT id, n FROM deep WHERE until IS NULL ORDER BY id;
 
+-- Nor does it follow the number of a key's deletes, or of the replaced versions that overwrite_all must reach.
+CREATE TABLE queue (id int PRIMARY KEY, at int, step int);
+SELECT register('queue', history => false, order_column => 'at', tiebreak_column => 'step');
+SELECT count(*) FROM generate_series(2, 600) g,
+    merge('queue', rows => jsonb_build_array(jsonb_build_object('id', 1, 'at', g / 3, 'step', g % 3)), delete_when => 'true');
+CALL load('queue', 'SELECT 1 AS id, 200 AS at, 2 AS step', delete_when => 'true');
+SELECT cheap('queue_deletes', $$CALL load('queue', 'SELECT 1 AS id, 200 AS at, 1 AS step')$$);
+CALL load('queue', 'SELECT 1 AS id, 200 AS at, 3 AS step');
+SELECT stale FROM runs WHERE target = 'queue'::regclass ORDER BY run_id DESC OFFSET 1 LIMIT 1;
+
+CREATE TABLE named (a int, b int, v int, name text);
+SELECT register('named', key => '{a,b}', overwrite_all => '{name}');
+CALL load('named', $$SELECT a, b, v, 'old' AS name FROM source$$, effective_at => jan(1));
+CALL load('named', 'SELECT a, b, 1 AS v FROM source', effective_at => jan(1), restate => true, absent_columns => 'keep');
+SELECT cheap('named_replaced', $$CALL load('named', rows => '[{"a": 1, "b": 2, "name": "both"}, {"a": 1, "b": null, "name": "first"},
+    {"a": null, "b": 2, "name": "second"}, {"a": null, "b": null, "name": "neither"}]')$$);
+SELECT a, b, v, name FROM known_at_run(NULL::named, 1) WHERE name <> 'old' ORDER BY a, b;
+
 -- Plain and partitioned tables; a scope that a partition serves leaves the others unread.
 CREATE TABLE plain (id int PRIMARY KEY, v text) WITH (autovacuum_enabled = off);
 VACUUM ANALYZE plain;

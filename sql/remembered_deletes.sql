@@ -94,4 +94,12 @@ END $$;
 CREATE TRIGGER tell BEFORE INSERT ON part_deletes FOR EACH ROW EXECUTE FUNCTION tell();
 CALL load('part', 'SELECT 1 AS id, jan(1) AS seen', delete_when => 'true');
 
+-- A position that is NULL only in part is still a position.
+CREATE TYPE place AS (file int, line int);
+CREATE TABLE placed (id int PRIMARY KEY, at place);
+SELECT register('placed', history => false, order_column => 'at');
+CALL load('placed', 'SELECT 1 AS id, ROW(1, 1)::place AS at', delete_when => 'true');
+CALL load('placed', 'SELECT 1 AS id, ROW(3, NULL)::place AS at', delete_when => 'true');
+CALL load('placed', 'SELECT 1 AS id, ROW(2, 1)::place AS at');
+
 \i :root/sql/support/teardown.psql

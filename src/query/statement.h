@@ -31,6 +31,8 @@ private:
     Tuplestorestate *store_;
 };
 
+inline const char *input_column(size_t position) { return psprintf("%s.c%zu", InputRows::name, position); }
+
 // Plans that live as long as the memory context that this was made in.
 class PlanCache {
 public:

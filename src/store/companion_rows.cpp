@@ -12,16 +12,12 @@ void with_companion(const Table &table, Companion companion, FunctionRef<void(Oi
 }
 
 // Whole records compare NULLs as equal, and can still be joined by hashing or merging.
-const char *key_record(const Table &table, FunctionRef<const char *(int column)> value) {
+const char *key_record(const Table &table, const char *alias) {
     return psprintf("ROW(%s)::record", join(table.key.columns(), ", ", [&](int column) {
-                        return psprintf("%s::%s", value(column),
+                        return psprintf("%s.%s::%s", alias, table.shape.quoted(column),
                                         format_type_extended(getBaseType(table.shape[column].atttypid), -1,
                                                              FORMAT_TYPE_TYPEMOD_GIVEN));
                     }));
-}
-
-const char *key_record(const Table &table, const char *alias) {
-    return key_record(table, [&](int column) { return psprintf("%s.%s", alias, table.shape.quoted(column)); });
 }
 
 Datum write_skips(const Table &table, ColumnSet skips) {
@@ -84,9 +80,13 @@ void CompanionWriter::overwrite_kept(const Row &row) {
         return;
     if (!overwritten_)
         overwritten_ = in_context(owner_, [&] {
-            return start(concatenated({table_.key.columns(), table_.registration.overwrite_all}), {});
+            return start(concatenated({table_.key.columns(), table_.registration.overwrite_all}), {INT8OID});
         });
     overwritten_->rows.row.gather(overwritten_->columns, row);
+    const uint64 nulls = null_pattern(table_.key.columns(), row);
+    if (std::ranges::count(overwritten_patterns_, nulls) == 0)
+        overwritten_patterns_.push(nulls);
+    overwritten_->rows.row.set(static_cast<int>(overwritten_->columns.size()), UInt64GetDatum(nulls));
     overwritten_->rows.add();
 }
 
@@ -114,21 +114,26 @@ void CompanionWriter::write() const {
         });
         waiting->rows.release();
     }
-    if (!overwritten_)
-        return;
-    const auto given = [&](int column) {
-        return psprintf("r.c%zd", std::ranges::find(overwritten_->columns, column) - overwritten_->columns.begin());
-    };
-    const auto assignment = [&](int column) { return psprintf("%s = %s", table_.shape.quoted(column), given(column)); };
-    with_companion(table_, replaced_companion, [&](Oid oid, const char *name) {
-        Statement(psprintf("UPDATE %s AS c SET %s FROM %s AS r WHERE %s = %s", name,
-                           join(table_.registration.overwrite_all, ", ", assignment), InputRows::name,
-                           key_record(table_, "c"), key_record(table_, given)))
-            .on(oid)
-            .reading(overwritten_->rows)
-            .without_jit()
-            .run();
+    if (overwritten_)
+        with_companion(table_, replaced_companion, [&](Oid oid, const char *name) { write_overwritten(oid, name); });
+}
+
+void CompanionWriter::write_overwritten(Oid companion, const char *name) const {
+    size_t position = table_.key.columns().size();
+    const char *assignments = join(table_.registration.overwrite_all, ", ", [&](int column) {
+        return psprintf("%s = %s", table_.shape.quoted(column), input_column(position++));
     });
+    // OFFSET leaves the planner only a loop over the keys.
+    for (const uint64 nulls : overwritten_patterns_)
+        Statement(psprintf("UPDATE %s AS c SET %s FROM %s, LATERAL (SELECT ctid FROM %s WHERE %s OFFSET 0) AS found "
+                           "WHERE %s = $1 AND c.ctid = found.ctid",
+                           name, assignments, InputRows::name, name, matches_input(table_, nulls),
+                           input_column(position)))
+            .on(companion)
+            .with(INT8OID, UInt64GetDatum(nulls))
+            .reading(overwritten_->rows)
+            .planned_once(*table_.plans, {Route::by_ctid_in_order})
+            .run();
     overwritten_->rows.release();
 }
 

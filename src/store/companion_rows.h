@@ -23,11 +23,13 @@ private:
     };
 
     Waiting *start(Columns columns, std::initializer_list<Oid> more) const;
+    void write_overwritten(Oid companion, const char *name) const;
 
     MemoryContext owner_ = CurrentMemoryContext;
     const Table &table_;
     std::array<Waiting *, companion_count> added_{};
-    Waiting *overwritten_ = nullptr;
+    Waiting *overwritten_ = nullptr;  // each row ends with its key's pattern of NULLs
+    Array<uint64> overwritten_patterns_;
 };
 
 // The value of companion_column::skipped.

@@ -68,10 +68,8 @@ void Finder::search_keys(const Search &how, Wanted wanted, Seen seen) {
 }
 
 Search Finder::nearest(Search how, const char *comparison) const {
-    const bool backwards = !comparison || comparison[0] == '<';
     how.order_comparison = comparison;
-    // An ordered run's delete may lack its tiebreak, but an event cannot, and for those the index must give the order.
-    const char *direction = !backwards ? "ASC" : comparison ? "DESC" : "DESC NULLS LAST";
+    const char *direction = comparison[0] == '<' ? "DESC" : "ASC";
     how.first_by = join(table_.order.columns(), ", ",
                         [&](int column) { return psprintf("%s %s", table_.shape.quoted(column), direction); });
     return how;
@@ -81,28 +79,32 @@ void Finder::find_current(Wanted wanted) { search_keys({Search::current_rows}, w
 
 void Finder::find_all(Wanted wanted) { search_keys({Search::versions}, wanted); }
 
-void Finder::find_last_delete(Wanted wanted) {
-    search_keys(nearest({Search::companion, deletes_companion}, nullptr), wanted);
+// An index has NULL as the greatest value, and here it is the least; so those rows are searched apart.
+void Finder::search_greatest(Search how, int column, bool may_be_null, Wanted wanted) {
+    const char *name = table_.shape.quoted(column);
+    const auto is_left = [&](size_t key) { return wanted(key) && !has_found(key, how.among == Search::companion); };
+    how.first_by = psprintf("%s DESC", name);
+    how.with_ties = true;
+    // IS NULL would look inside a composite.
+    how.condition = psprintf("%s IS DISTINCT FROM NULL", name);
+    search_keys(how, is_left);
+    if (!may_be_null)
+        return;
+    how.condition = psprintf("%s IS NOT DISTINCT FROM NULL", name);
+    search_keys(how, is_left);
 }
 
-// In the order of Timeline::sort().
+void Finder::find_last_deletes(Wanted wanted) {
+    search_greatest({Search::companion, deletes_companion}, table_.order.columns()[0],
+                    !table_.requires_order() || table_.inferred.exists(), wanted);
+}
+
+// By the first column that Timeline::sort() goes by.
 void Finder::find_last(Wanted wanted) {
-    const Layout &layout = table_.layout;
-    const int start = layout.period.start_column();
-    Search how = {Search::versions};
-    const Array<int> order =
-        layout.columns({valid_from_stamp, valid_to_stamp, version_stamp, run_stamp, closed_run_stamp});
-    how.first_by = join(concatenated({order, table_.order.columns()}), ", ", [&](int column) {
-        return psprintf("%s DESC%s", table_.shape.quoted(column), column == start ? "" : " NULLS LAST");
-    });
-    const auto is_left = [&](size_t key) { return wanted(key) && !has_version(key); };
-    if (start == no_column || table_.shape.holds_no_null(start))
-        return search_keys(how, is_left);
-    // The index has NULL as the latest start, and it means the earliest; so those versions are searched apart.
-    for (const char *test : {"IS NOT NULL", "IS NULL"}) {
-        how.condition = psprintf("%s %s", table_.shape.quoted(start), test);
-        search_keys(how, is_left);
-    }
+    const Array<int> stamps =
+        table_.layout.columns({valid_from_stamp, valid_to_stamp, version_stamp, run_stamp, closed_run_stamp});
+    const int first = concatenated({stamps, table_.order.columns()})[0];
+    search_greatest({Search::versions}, first, !table_.shape.holds_no_null(first), wanted);
 }
 
 // Most events fall inside the version before them, which then says all there is to know: one probe.
@@ -155,9 +157,9 @@ void Finder::find_from_first_events(bool with_earlier_events) {
     search_keys(from({Search::companion, events_companion}, ">="), every);
 }
 
-bool Finder::has_version(size_t key) const {
+bool Finder::has_found(size_t key, bool remembered) const {
     for (size_t number = found_[key]; number > 0; number = all_found_[number - 1].previous)
-        if (!rows_.at(all_found_[number - 1].offset).marks.has(Mark::remembered))
+        if (rows_.at(all_found_[number - 1].offset).marks.has(Mark::remembered) == remembered)
             return true;
     return false;
 }

@@ -20,14 +20,15 @@ public:
     bool is_full() const { return is_full_batch(positions_); }
 
     void find_current(Wanted wanted);
-    void find_last(Wanted wanted);
     void find_all(Wanted wanted);
-    void find_last_delete(Wanted wanted);
+    // These two may find some that tie with the last in part, which spares each key a sort.
+    void find_last(Wanted wanted);
+    void find_last_deletes(Wanted wanted);
     // The two that splice_events() describes.
     void find_next_to_events();
     void find_from_first_events(bool with_earlier_events);
 
-    bool has_version(size_t key) const;
+    bool has_version(size_t key) const { return has_found(key, false); }
     // Returns the rows of the companions, with their run as their place.
     Array<Claim> fill(size_t key, Timeline &timeline) const;
     void clear();
@@ -41,6 +42,8 @@ private:
 
     void search(Search how, FunctionRef<bool(size_t probe)> wanted, Seen seen = {});
     void search_keys(const Search &how, Wanted wanted, Seen seen = {});
+    void search_greatest(Search how, int column, bool may_be_null, Wanted wanted);
+    bool has_found(size_t key, bool remembered) const;
     Search nearest(Search how, const char *comparison) const;
 
     Target &target_;

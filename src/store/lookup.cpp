@@ -7,17 +7,7 @@
 namespace mh {
 namespace {
 
-// A bit for each key column that is NULL. IS NOT DISTINCT FROM would need no patterns, but can use no index.
-uint64 null_pattern(Columns key, const Row &row) {
-    uint64 pattern = 0;
-    for (size_t part = 0; part < key.size(); ++part)
-        pattern |= static_cast<uint64>(row.nulls[key[part]]) << part;
-    return pattern;
-}
-
 Oid equality_operator(Oid type) { return lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr; }
-
-const char *input_column(size_t position) { return psprintf("%s.c%zu", InputRows::name, position); }
 
 // `value_of` gives the SQL for each part of the key, or null for NULL.
 const char *key_condition(const Table &table, const char *alias, FunctionRef<const char *(size_t)> value_of) {
@@ -33,11 +23,6 @@ const char *key_condition(const Table &table, const char *alias, FunctionRef<con
         generate_operator_clause(term, name, type, equality_operator(type), value, type);
         return term->data;
     });
-}
-
-const char *matches_input(const Table &table, uint64 nulls, const char *alias = "") {
-    return key_condition(table, alias,
-                         [&](size_t part) { return nulls & (uint64{1} << part) ? nullptr : input_column(part); });
 }
 
 // What stands in for the table where its index cannot be used: the rows of the batch's keys, found by one scan.
@@ -75,7 +60,26 @@ const char *condition(const Table &table, const Search &search, uint64 nulls) {
     return join(terms, " AND ");
 }
 
+// Either keeps the subquery apart, so that the only possible plan is a loop over the keys.
+const char *limit_of(const Search &search) {
+    if (!search.first_by)
+        return "OFFSET 0";
+    return psprintf("ORDER BY %s FETCH FIRST ROW %s", search.first_by, search.with_ties ? "WITH TIES" : "ONLY");
+}
+
 }  // namespace
+
+uint64 null_pattern(Columns key, const Row &row) {
+    uint64 pattern = 0;
+    for (size_t part = 0; part < key.size(); ++part)
+        pattern |= static_cast<uint64>(row.nulls[key[part]]) << part;
+    return pattern;
+}
+
+const char *matches_input(const Table &table, uint64 nulls, const char *alias) {
+    return key_condition(table, alias,
+                         [&](size_t part) { return nulls & (uint64{1} << part) ? nullptr : input_column(part); });
+}
 
 Statement for_key(const Table &table, const char *sql, const Row &key) {
     const Columns columns = table.key.columns();
@@ -107,13 +111,11 @@ void look_up(Target &target, const Search &search, const RowCodec &codec, KeyBat
     const Row row = table.shape.new_row();
 
     const auto run = [&](uint64 nulls) {
-        // OFFSET keeps the subquery apart, so that the only possible plan is a loop over the keys.
         const auto query = [&](const char *selected, Oid relation) {
             return Statement(psprintf("%sSELECT found.*, %s FROM %s, LATERAL (SELECT %s FROM %s WHERE %s %s) AS found",
                                       by_index ? "" : near_rows(target, nulls), input_column(position_column),
                                       InputRows::name, selected, by_index ? qualified_name(relation) : "near",
-                                      condition(table, search, nulls),
-                                      search.first_by ? psprintf("ORDER BY %s LIMIT 1", search.first_by) : "OFFSET 0"))
+                                      condition(table, search, nulls), limit_of(search)))
                 .reading(input);
         };
         const char *columns = table.shape.list(search.columns);

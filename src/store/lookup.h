@@ -20,8 +20,9 @@ struct Search {
     Columns columns = {};
     // Compares the stored row's order columns with the key's own, such as "<=".
     const char *order_comparison = nullptr;
-    // Only the first row in this order.
+    // Only the first row in this order, and perhaps those that tie with it.
     const char *first_by = nullptr;
+    bool with_ties = false;
     const char *condition = nullptr;
 };
 
@@ -36,6 +37,11 @@ struct FoundRow {
 // `found` gets the key's position in the batch.
 void look_up(Target &target, const Search &search, const RowCodec &codec, KeyBatch keys,
              FunctionRef<void(size_t key, const FoundRow &)> found);
+
+// A bit for each key column that is NULL. IS NOT DISTINCT FROM would need no patterns, but can use no index.
+uint64 null_pattern(Columns key, const Row &row);
+// The condition that a row has the key of an input row with that pattern. Those start with the key.
+const char *matches_input(const Table &table, uint64 nulls, const char *alias = "");
 
 // `sql`, followed by the condition that matches one key. Its values are the first parameters.
 Statement for_key(const Table &table, const char *sql, const Row &key);

@@ -21,10 +21,6 @@ Version *Forward::live_version() const {
     return last && last->stamps.is_live() ? last : nullptr;
 }
 
-bool Forward::is_deleted_since(const Row &row) const {
-    return timeline_.last_delete && table_.order.compare(row, *timeline_.last_delete) <= 0;
-}
-
 Action Forward::apply(std::span<const Claim> claims) {
     if (claims.back().is_delete)
         return apply_delete(claims.back());
@@ -45,7 +41,8 @@ Action Forward::apply(std::span<const Claim> claims) {
 bool Forward::would_apply(const Claim &claim) const {
     const Version *last = timeline_.last();
     const int age = last && table_.has_order() ? table_.order.compare(claim.row, last->row) : 1;
-    return (age > 0 || (age == 0 && (claim.is_delete || !last->stamps.is_live()))) && !is_deleted_since(claim.row);
+    return (age > 0 || (age == 0 && (claim.is_delete || !last->stamps.is_live()))) &&
+           !timeline_.is_deleted_since(claim.row);
 }
 
 Action Forward::apply_delete(const Claim &claim) {
@@ -55,7 +52,7 @@ Action Forward::apply_delete(const Claim &claim) {
         return run_.count(Action::unchanged);
     if (last && table_.order.compare(claim.row, last->row) < 0)
         return run_.count(Action::stale);
-    if (table_.has_order() && !is_deleted_since(claim.row))
+    if (table_.has_order() && !timeline_.is_deleted_since(claim.row))
         timeline_.remember_delete(claim.row, run_, current != nullptr);
     if (!current)
         return run_.count(Action::unchanged);
@@ -87,7 +84,8 @@ Action Forward::retire(Version &current, Moment end) {
 
 Action Forward::add(const Claim &claim, bool is_placeholder) {
     Version *last = timeline_.last();
-    if (!is_placeholder && ((last && table_.order.compare(claim.row, last->row) < 0) || is_deleted_since(claim.row)))
+    if (!is_placeholder &&
+        ((last && table_.order.compare(claim.row, last->row) < 0) || timeline_.is_deleted_since(claim.row)))
         return run_.count(Action::stale);
 
     const Row row = terms_.resolve(claim, nullptr);

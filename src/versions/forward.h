@@ -32,7 +32,6 @@ private:
     Action retire(Version &current, Moment end);
 
     Version *live_version() const;
-    bool is_deleted_since(const Row &row) const;
     Moment time_of(const Row &row) const;
     Moment not_before(Moment wanted, Moment bound, const Version &version, const char *which) const;
 

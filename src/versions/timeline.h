@@ -43,6 +43,7 @@ public:
     Version &add_stored(const Row &row, Handle handle, Marks marks = {});
     void sort();
     std::optional<Row> last_delete;
+    bool is_deleted_since(const Row &row) const { return last_delete && table_.order.compare(row, *last_delete) <= 0; }
 
     std::span<Version *const> versions() const { return versions_; }
     // The current one, if any is.

@@ -18,7 +18,7 @@ struct Lookups {
         const bool needs_all = job.arguments.restate || !table.registration.overwrite_all.empty();
         const bool needs_last = Forward::needs_last_version(table, run.period.start);
         const bool has_tombstones = table.layout.tombstone.exists();
-        last_delete = table.has_order() && !job.arguments.restate && has_pages(table, deletes_companion);
+        deletes = table.has_order() && !job.arguments.restate && has_pages(table, deletes_companion);
         if (sides.stored_is_complete && (!(needs_all || needs_last || has_tombstones) || target.estimate_rows() == 0))
             return;
         all = needs_all;
@@ -26,12 +26,12 @@ struct Lookups {
         last = !all && needs_last;
         by_index = can_look_up(target, table.indexes.current) && can_look_up(target, table.indexes.versions);
     }
-    bool any() const { return all || current || last || last_delete; }
+    bool any() const { return all || current || last || deletes; }
 
     bool all = false;
     bool current = false;
     bool last = false;
-    bool last_delete = false;
+    bool deletes = false;
     bool by_index = true;
 };
 
@@ -148,8 +148,8 @@ private:
         if (lookups_.current)
             finder_.find_current(every);
         // A live row is newer than any delete.
-        if (lookups_.last_delete)
-            finder_.find_last_delete([&](size_t key) {
+        if (lookups_.deletes)
+            finder_.find_last_deletes([&](size_t key) {
                 return lookups_.all || table_.layout.tombstone.exists() || !finder_.has_version(key);
             });
         if (lookups_.last)
@@ -165,7 +165,8 @@ private:
             pending_scratch_.use([&] {
                 Timeline timeline(job_.terms, changes_);
                 for (const Claim &deleted : finder_.fill(key, timeline))
-                    timeline.last_delete = deleted.row;
+                    if (!timeline.is_deleted_since(deleted.row))
+                        timeline.last_delete = deleted.row;
                 // The finder gives them in the order of their handles, as the sort does.
                 const std::span<Version *const> versions = timeline.versions();
                 for (const PackedRow &row : rows(pending_[key].stored, pending_[key].end))
