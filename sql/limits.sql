@@ -67,4 +67,36 @@ SET maintenance_work_mem = '1MB';
 SELECT refused('21000', $$CALL load('t', 'SELECT 1 AS id, g AS v FROM generate_series(1, 200000) g')$$);
 SELECT new_row FROM merge('t', 'SELECT 1 AS id, g AS v FROM generate_series(1, 200000) g', duplicates => 'last');
 
+-- One key with a long history: undo brings back versions that none of those which it deletes was made from.
+RESET maintenance_work_mem;
+CREATE FUNCTION archive(since timestamptz, step interval) RETURNS text LANGUAGE sql
+RETURN format('SELECT 1 AS id, g::text AS v, %L::timestamptz + g * %L::interval AS at FROM generate_series(1, 10000) g', since, step);
+CREATE TABLE long_lived (id int, v text);
+CREATE TABLE long_pointed_at (id int, v text, surrogate serial PRIMARY KEY);
+SELECT register(name, key => '{id}') FROM unnest('{long_lived, long_pointed_at}'::regclass[]) name;
+CREATE FUNCTION undoes_a_wipe(target regclass) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM FROM merge(target, archive(jan(1), '1 s'), snapshot_column => 'at');
+    EXECUTE format('CREATE TABLE %I AS TABLE %s', target || '_before', target);
+    PERFORM FROM merge(target, pairs('1x'), restate => true, effective_at => jan(1) + '1 h', effective_until => jan(2));
+    PERFORM FROM merge(target, archive(jan(3), '1 s'), snapshot_column => 'at');
+    PERFORM undo(target, 10001);
+    RETURN same_rows('TABLE ' || target, format('TABLE %I', target || '_before'));
+END $$;
+SELECT undoes_a_wipe('long_lived'), undoes_a_wipe('long_pointed_at');
+
+-- Every other version has no length. A correction moves those that would lie inside it to its start.
+CREATE TABLE long_daily (id int, v text, since date, until date);
+SELECT register('long_daily', key => '{id}', valid_from_column => 'since', valid_to_column => 'until', time_zone => 'UTC');
+CALL load('long_daily', archive('2000-01-01 00:00+00', '12 h'), snapshot_column => 'at');
+CALL load('long_daily', pairs('1x'), restate => true, effective_at => '2000-01-04 00:00+00', effective_until => '2000-01-07 00:00+00');
+SELECT v, since, until FROM long_daily WHERE since BETWEEN '2000-01-03' AND '2000-01-07' ORDER BY since, until, v;
+
+-- Prune forgets the idle events of the versions that it deletes, and no others.
+CREATE TABLE long_feed (id int, v int, at timestamptz);
+SELECT register('long_feed', key => '{id}', order_column => 'at', event_time => true, untracked => '{at}');
+CALL load('long_feed', $$SELECT id, g / 4 AS v, jan(1) + g * interval '1 s' AS at FROM generate_series(0, 9999) g, unnest('{1, NULL}'::int[]) id$$);
+SELECT prune('long_feed', jan(1) + '6002 s');
+SELECT id, count(*), extract(epoch FROM min(at) - jan(1))::int FROM long_feed_events GROUP BY id ORDER BY id;
+
 \i :root/sql/support/teardown.psql

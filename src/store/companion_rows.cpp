@@ -214,8 +214,12 @@ void prune_companions(const Table &table, TimestampTz before, Registration &regi
     const char *is_old = psprintf("c.%s <= %s", order, table.order_time.at_sql("$1"));
     // Late events may still fall into a version that stays, so it keeps its events.
     const auto lost_its_version = [&] {
-        return psprintf("%s AND NOT EXISTS (SELECT FROM %s AS t WHERE %s = %s AND ROW(%s) <= ROW(%s))", is_old,
-                        table.sql_name(), key_record(table, "t"), key_record(table, "c"),
+        const char *position = table.shape.list(table.position_columns);
+        const char *first_versions =
+            psprintf("SELECT DISTINCT ON (%s) %s FROM %s ORDER BY %s", table.shape.list(table.key.columns()), position,
+                     table.sql_name(), position);
+        return psprintf("%s AND NOT EXISTS (SELECT FROM (%s) AS t WHERE %s = %s AND ROW(%s) <= ROW(%s))", is_old,
+                        first_versions, key_record(table, "t"), key_record(table, "c"),
                         table.shape.list(table.order.columns(), "t."), table.shape.list(table.order.columns(), "c."));
     };
     const Row latest = table.shape.new_row();

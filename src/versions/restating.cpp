@@ -177,13 +177,15 @@ void Restating::place_tombstones() {
 
 // Versions are ordered by their starts, so one of no length must not be left in the middle of another.
 void Restating::move_empty_versions() {
+    std::ranges::sort(pieces_, {}, [](const Piece &piece) { return std::pair(piece.span.start, piece.span.end); });
     for (Version *version : timeline_.versions()) {
         const Span span = version->stamps.span;
         if (version->removed || !span.empty())
             continue;
-        for (const Piece &piece : pieces_)
-            if (piece.span.start < span.start && span.start < piece.span.end)
-                timeline_.move(*version, {piece.span.start, piece.span.start}, run_);
+        const Piece *next =
+            std::ranges::partition_point(pieces_, [&](const Piece &piece) { return piece.span.start < span.start; });
+        if (next != pieces_.begin() && span.start < next[-1].span.end)
+            timeline_.move(*version, {next[-1].span.start, next[-1].span.start}, run_);
     }
 }
 

@@ -3,13 +3,51 @@
 namespace mh {
 namespace {
 
-// Fresh values tell versions apart only if they are unique: a regenerated column can have one value in all.
-bool is_same_version(const Table &table, const Version &version, const Row &kept) {
-    const Columns fresh = table.surrogate_columns;
-    const auto is_unique = [&](int column) { return contains(table.indexes.colliding_columns, column); };
-    return std::ranges::all_of(fresh, [&](int column) { return table.content.same(column, version.stored, kept); }) &&
-           (std::ranges::any_of(fresh, is_unique) || version.found.span.start == table.layout.period.of(kept).start);
-}
+// The versions that go, among which a kept row may find the one that it was rewritten into.
+class LeavingVersions {
+public:
+    LeavingVersions(const Table &table, const Timeline &timeline) : table_(table) {
+        const auto is_unique = [&](int column) { return contains(table.indexes.colliding_columns, column); };
+        if (std::ranges::any_of(table.surrogate_columns, is_unique))
+            hash_ = make<RowHash>(table.shape, table.surrogate_columns);
+        for (Version *version : timeline.versions())
+            if (version->removed)
+                entries_.push({identity_of(version->stored), true, entries_.size(), version});
+        std::ranges::sort(entries_, {}, [](const Entry &entry) { return std::pair(entry.identity, entry.place); });
+    }
+
+    Version *take(const Row &kept) {
+        const std::span<Entry> left =
+            std::ranges::equal_range(entries_, std::pair(identity_of(kept), true), {}, &Entry::rank);
+        const auto found = std::ranges::find_if(left, [&](const Entry &entry) {
+            CHECK_FOR_INTERRUPTS();
+            const auto is_same = [&](int column) { return table_.content.same(column, entry.version->stored, kept); };
+            return std::ranges::all_of(table_.surrogate_columns, is_same);
+        });
+        if (found == left.end())
+            return nullptr;
+        std::swap(*found, left.front());
+        left.front().is_left = false;
+        return left.front().version;
+    }
+
+private:
+    struct Entry {
+        std::pair<int64, bool> rank() const { return {identity, is_left}; }
+
+        int64 identity;
+        bool is_left;
+        size_t place;  // in the timeline
+        Version *version;
+    };
+
+    // Fresh values tell versions apart only if they are unique: a regenerated column can have one value in all.
+    int64 identity_of(const Row &row) const { return hash_ ? (*hash_)(row) : table_.layout.period.of(row).start; }
+
+    const Table &table_;
+    const RowHash *hash_ = nullptr;
+    Array<Entry> entries_;
+};
 
 void check_no_overlap(const Table &table, Timeline &timeline, int64 run) {
     const bool has_periods = table.layout.period.has_start() && table.layout.period.has_end();
@@ -52,7 +90,6 @@ bool is_cut_from(const Table &table, const Row &earlier, const Row &later) {
 }
 
 void rewind(const Table &table, Timeline &timeline, std::span<const Row> kept, int64 run) {
-    Array<Version *> too_new;
     for (Version *version : timeline.versions()) {
         std::optional<Stamps> stamps = stamps_after(run, version->stamps);
         const auto is_before = [&](const Row &left, const Row &right) { return table.order.compare(left, right) < 0; };
@@ -61,21 +98,16 @@ void rewind(const Table &table, Timeline &timeline, std::span<const Row> kept, i
             stamps.reset();
         version->stamps = stamps.value_or(version->stamps);
         version->removed = !stamps;
-        if (!stamps)
-            too_new.push(version);
     }
 
-    // Facts may point at a rewritten version, so it changes back in place. Both lists are mostly in the same order.
-    size_t next = 0;
+    // Facts may point at a rewritten version, so it changes back in place.
+    LeavingVersions leaving(table, timeline);
     for (const Row &row : kept) {
         CHECK_FOR_INTERRUPTS();
         const std::optional<Stamps> stamps = stamps_after(run, table.layout.read(row));
         if (!stamps || (&row != kept.data() && is_cut_from(table, *(&row - 1), row)))
             continue;
-        Version *same = nullptr;
-        for (size_t tried = 0; !same && tried < too_new.size(); ++tried, next = (next + 1) % too_new.size())
-            if (too_new[next]->removed && is_same_version(table, *too_new[next], row))
-                same = too_new[next];
+        Version *same = leaving.take(row);
         if (!same) {
             timeline.restore(row, *stamps);
             continue;

@@ -12,9 +12,8 @@ std::optional<Stamps> stamps_after(int64 run, Stamps stamps);
 // Only the earliest of such rows counts.
 bool is_cut_from(const Table &table, const Row &earlier, const Row &later);
 
-// Brings the timeline back to that. `kept` are the key's rows that later runs replaced, by position and
-// then by closed_run. Unless no row stays, the
-// timeline has all the key's versions.
+// Brings the timeline back to that. `kept` are the key's rows that later runs replaced, by position and then by
+// closed_run. Unless no row stays, the timeline has all the key's versions.
 void rewind(const Table &table, Timeline &timeline, std::span<const Row> kept, int64 run);
 
 }  // namespace mh
