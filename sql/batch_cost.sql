@@ -57,7 +57,16 @@ SELECT cheap('deep', $$CALL load('deep', 'SELECT 1 AS id, 9999 AS at', missing =
 SELECT cheap('deep', $$CALL load('deep', 'SELECT 2 AS id, 9999 AS at', missing => 'keep')$$);
 SELECT id, n FROM deep WHERE until IS NULL ORDER BY id;
 
--- Nor does it follow the number of a key's deletes, or of the replaced versions that overwrite_all must reach.
+-- A snapshot from a table leaves a long history unread, if the statistics tell that it is long.
+CREATE TABLE aged (id int, v text, since timestamptz, until timestamptz) WITH (autovacuum_enabled = off);
+INSERT INTO aged SELECT id, repeat('v', 200), jan(day), CASE WHEN day < 30 THEN jan(day + 1) END
+FROM generate_series(1, 30) day, generate_series(1, 500) id ORDER BY day;
+SELECT register('aged', key => '{id}', valid_from_column => 'since', valid_to_column => 'until');
+CREATE TABLE aged_source AS SELECT id, v FROM aged WHERE until IS NULL;
+ANALYZE aged, aged_source;
+SELECT rows_read < 1000 FROM reads('aged', $$CALL load('aged', 'aged_source')$$);
+
+-- The cost does not follow the number of a key's deletes, or of the replaced versions that overwrite_all must reach.
 CREATE TABLE queue (id int PRIMARY KEY, at int, step int);
 SELECT register('queue', history => false, order_column => 'at', tiebreak_column => 'step');
 SELECT count(*) FROM generate_series(2, 600) g,

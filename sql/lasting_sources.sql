@@ -78,6 +78,8 @@ DELETE FROM s WHERE id IS NULL;
 ALTER TABLE s DROP w, ADD w text DEFAULT 'fast';
 SELECT night();
 ROLLBACK;
+-- Or else the rows that were rolled back would pass for a long history.
+ANALYZE t;
 
 -- Runs that leave rows different say nothing for the next.
 UPDATE s SET v = 'not taken' WHERE id = 700;

@@ -13,7 +13,7 @@ BEGIN
     SET LOCAL client_min_messages = warning;
     DROP TABLE IF EXISTS s;
     EXECUTE 'CREATE TABLE s AS ' || query;
-    ANALYZE s;
+    ANALYZE s, t;
 END $$;
 \set VERBOSITY terse
 SET max_parallel_workers_per_gather = 0;

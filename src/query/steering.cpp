@@ -143,18 +143,22 @@ void with_steering(const char *query_string, const Steering &steering, Work body
     with_cleanup(body, [&] { active = outer; });
 }
 
+BlockNumber toast_pages_of(Oid table) {
+    Relation opened = table_open(table, NoLock);
+    const Oid oid = opened->rd_rel->reltoastrelid;
+    table_close(opened, NoLock);
+    if (!OidIsValid(oid))
+        return 0;
+    Relation toast = table_open(oid, AccessShareLock);
+    const BlockNumber pages = RelationGetNumberOfBlocks(toast);
+    table_close(toast, AccessShareLock);
+    return pages;
+}
+
 void count_toast_table(Oid table, RelOptInfo *relation) {
     const auto least_pages = static_cast<BlockNumber>(min_parallel_table_scan_size);
-    if (relation->rel_parallel_workers >= 0 || relation->pages >= least_pages)
-        return;
-    Relation opened = table_open(table, NoLock);
-    if (OidIsValid(opened->rd_rel->reltoastrelid)) {
-        Relation toast = table_open(opened->rd_rel->reltoastrelid, AccessShareLock);
-        if (RelationGetNumberOfBlocks(toast) >= least_pages)
-            relation->rel_parallel_workers = max_parallel_workers_per_gather;
-        table_close(toast, AccessShareLock);
-    }
-    table_close(opened, NoLock);
+    if (relation->rel_parallel_workers < 0 && relation->pages < least_pages && toast_pages_of(table) >= least_pages)
+        relation->rel_parallel_workers = max_parallel_workers_per_gather;
 }
 
 PlannedStmt *plan_for_workers(Query *query, Planner plan) {

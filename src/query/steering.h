@@ -30,6 +30,7 @@ void with_steering(const char *query_string, const Steering &steering, Work body
 // Plans as if starting workers and gathering their rows cost nothing. Values out of line count towards a table's size.
 PlannedStmt *plan_for_workers(Query *query, Planner plan);
 
+BlockNumber toast_pages_of(Oid table);
 // Asks for workers for a small table that has many values out of line.
 void count_toast_table(Oid table, RelOptInfo *relation);
 

@@ -12,6 +12,9 @@ namespace {
 constexpr int64 small_batch = 100;
 // Looking up a key costs about as much as scanning this many rows.
 constexpr double rows_per_lookup = 12;
+// A tally goes through closed versions too. With more rows than this for each key, the index of current rows does
+// better.
+constexpr double rows_per_tallied_key = 8;
 
 // Unless the key tells which partition has its rows, each is asked.
 double indexes_per_lookup(const Target &target) {
@@ -146,8 +149,11 @@ void Candidates::scan_stored(const char *condition, const char *scope) {
 bool Candidates::take_changes(TableSource &source, int64 &rows_read) {
     Assert(!chosen_ && rows_read_ == 0 && !comparison_.scope);
     const double stored_rows = target_.estimate_rows();
+    const double most_stored_rows =
+        source.expected_rows() *
+        (comparison_.finds_missing ? rows_per_tallied_key * source.toast_factor() : rows_per_lookup);
     if (settings::find_rows != settings::find_automatically || comparison_.must_compare || stored_rows == 0 ||
-        (!comparison_.finds_missing && source.expected_rows() * rows_per_lookup < stored_rows))
+        stored_rows > most_stored_rows)
         return false;
     Marks marks;
     marks.set(Mark::in_scope, comparison_.finds_missing);

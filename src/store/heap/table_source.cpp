@@ -53,7 +53,12 @@ TableSource *TableSource::recognize(Target &target, Statement &statement, Packer
 
 TableSource::TableSource(Target &target, Statement &statement, Packer &packer, PlannedStmt *plan, Relation source,
                          bool takes_every_row)
-    : target_(target), statement_(statement), packer_(packer), plan_(plan) {
+    : target_(target),
+      statement_(statement),
+      packer_(packer),
+      plan_(plan),
+      toast_factor_(1 +
+                    static_cast<double>(toast_pages_of(RelationGetRelid(source))) / RelationGetNumberOfBlocks(source)) {
     List *selected = plan->planTree->targetlist;
     for (int position = 0; position < list_length(selected); ++position)
         selected_.push(castNode(Var, list_nth_node(TargetEntry, selected, position)->expr)->varattno - 1);

@@ -17,6 +17,8 @@ public:
                 bool takes_every_row);
 
     double expected_rows() const { return plan_->planTree->plan_rows; }
+    // How many times as large its values out of line make it.
+    double toast_factor() const { return toast_factor_; }
 
     // In place of running the statement: hands on the source rows and the live rows that may differ from their
     // partners, and with `finds_missing` the live rows that have none. Gives the number of unchanged rows that it
@@ -34,6 +36,7 @@ private:
     Statement &statement_;
     Packer &packer_;
     PlannedStmt *plan_;
+    double toast_factor_;
     Array<int> selected_;  // for each position in the statement's rows, the source's column
     TokenRule rule_;
     const Horizon *horizon_ = nullptr;
