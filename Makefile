@@ -24,7 +24,7 @@ LTO = -flto=auto
 override PG_CXXFLAGS := -std=c++20 -fno-exceptions -fno-rtti -fvisibility=hidden -fvisibility-inlines-hidden \
 	$(LTO) $(PG_CXXFLAGS)
 SHLIB_LINK = -lcrypto
-EXTRA_CLEAN = $(OBJS:.o=.d)
+EXTRA_CLEAN = $(OBJS:.o=.d) precompiled.h precompiled.h.gch precompiled.h.d
 
 # JIT bitcode would need a matching clang, and no function here gains from being inlined into a query.
 override with_llvm = no
@@ -50,11 +50,17 @@ override VPATH :=
 vpath %.cpp $(source_dir)
 vpath %.control $(source_dir)
 
-$(OBJS): %.o: %.cpp $(source_dir)/Makefile
-	@mkdir -p $(@D)
-	$(COMPILE.cc) -o $@ $<
+# Every source needs the backend's headers, and parsing them once halves the build. g++ warns of a #pragma once in the
+# file that it is given, so it gets another one.
+precompiled.h.gch: $(source_dir)/Makefile
+	echo '#include "base/backend.h"' >precompiled.h
+	$(COMPILE.cc) -x c++-header -o $@ precompiled.h
 
--include $(OBJS:.o=.d)
+$(OBJS): %.o: %.cpp precompiled.h.gch
+	@mkdir -p $(@D)
+	$(COMPILE.cc) -include precompiled.h -o $@ $<
+
+-include $(OBJS:.o=.d) precompiled.h.d
 
 # The archive for PGXN, from the last commit.
 .PHONY: dist
