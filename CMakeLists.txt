@@ -1,7 +1,8 @@
 # cmake -S . -B build/cmake [-DPG_CONFIG=...] [-DBUILD_TESTING=OFF]
 # The Makefile builds the same library. cmake --install puts it where pg_config says, under DESTDIR if that is set.
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(merge_history LANGUAGES CXX)
+include(cmake/compiler.cmake)
 
 option(BUILD_TESTING "Build the test programs and the benchmark, which need libpq" ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -21,15 +22,13 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(merge_history MODULE ${sources})
-set_target_properties(merge_history PROPERTIES
-    PREFIX "" CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF
-    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+set_target_properties(merge_history PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(merge_history PRIVATE src)
 target_include_directories(merge_history SYSTEM PRIVATE ${pg_includedir-server} ${pg_includedir})
 target_link_libraries(merge_history PRIVATE OpenSSL::Crypto)
 # The backend's inline functions assume -fwrapv and -fno-strict-aliasing, which PGXS would supply.
 target_compile_options(merge_history PRIVATE
-    -fno-exceptions -fno-rtti -fwrapv -fno-strict-aliasing -Wall -Wextra -idirafter${PROJECT_SOURCE_DIR}/compat)
+    -fno-exceptions -fno-rtti -fwrapv -fno-strict-aliasing -idirafter${PROJECT_SOURCE_DIR}/compat)
 if(NOT DEFINED CMAKE_INTERPROCEDURAL_OPTIMIZATION)
     include(CheckIPOSupported)
     check_ipo_supported(RESULT can_optimize_at_link_time)
@@ -62,10 +61,5 @@ endforeach()
 
 add_subdirectory(bench)
 
-# Before CMake 3.29, the emulator is the only way to put a command before the programs that tests run.
-if(CMAKE_VERSION VERSION_LESS 3.29)
-    set(CMAKE_CROSSCOMPILING_EMULATOR ${with_server})
-else()
-    set(CMAKE_TEST_LAUNCHER ${with_server})
-endif()
+set(CMAKE_TEST_LAUNCHER ${with_server})
 add_subdirectory(test/libpq)

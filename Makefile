@@ -21,7 +21,7 @@ override PG_CPPFLAGS += -I$(source_dir)/src -isystem $(shell $(PG_CONFIG) --incl
 	-idirafter $(source_dir)/compat -MMD -MP
 LTO = -flto=auto
 # ereport(ERROR) is a longjmp, so nothing may rely on unwinding.
-override PG_CXXFLAGS := -std=c++20 -fno-exceptions -fno-rtti -fvisibility=hidden -fvisibility-inlines-hidden \
+override PG_CXXFLAGS := -std=c++23 -fno-exceptions -fno-rtti -fvisibility=hidden -fvisibility-inlines-hidden \
 	$(LTO) $(PG_CXXFLAGS)
 SHLIB_LINK = -lcrypto
 EXTRA_CLEAN = $(OBJS:.o=.d) precompiled.h precompiled.h.gch precompiled.h.d
@@ -41,8 +41,6 @@ include $(PGXS)
 ifeq ($(shell command -v $(firstword $(CXX))),)
 CXX = g++
 endif
-# Ours may be older, and g++ takes this flag only from version 13 on.
-override CXXFLAGS := $(filter-out -fexcess-precision=%,$(CXXFLAGS))
 COMPILER = $(CXX) $(CXXFLAGS)
 
 # Look up only sources in the tree: objects left there may be for another PostgreSQL version.

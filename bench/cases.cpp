@@ -36,7 +36,7 @@ Contender periods(const std::string &script) {
 }
 
 Case against(Case c, const Contenders &peers) {
-    c.contenders.insert(c.contenders.end(), peers.begin(), peers.end());
+    c.contenders.append_range(peers);
     return c;
 }
 

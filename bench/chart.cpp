@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ostream>
 
 #include "report.h"
 
@@ -17,12 +18,12 @@ constexpr double longest_axis = 10;  // a longer bar is clipped, and its label t
 constexpr std::array colours{"#8fb8de", "#1f5fa8", "#74b49b", "#2a7553"};
 
 void draw_text(std::ostream &out, double x, double y, const std::string &text, const char *attributes = "") {
-    out << "<text x='" << x << "' y='" << y << "' " << attributes << '>' << text << "</text>\n";
+    std::println(out, "<text x='{:g}' y='{:g}' {}>{}</text>", x, y, attributes, text);
 }
 
 void draw_box(std::ostream &out, double x, double y, double box_width, double height, const char *colour) {
-    out << "<rect x='" << x << "' y='" << y << "' width='" << box_width << "' height='" << height << "' fill='"
-        << colour << "'/>\n";
+    std::println(out, "<rect x='{:g}' y='{:g}' width='{:g}' height='{:g}' fill='{}'/>", x, y, box_width, height,
+                 colour);
 }
 
 void draw_legend(std::ostream &out, const std::vector<Results> &versions) {
@@ -54,8 +55,10 @@ void draw_chart(std::ostream &out, const std::vector<Case> &cases, const std::ve
     const int plot_height = (group_height + gap) * static_cast<int>(shown.size());
     const int height = plot_top + plot_height + gap;
 
-    out << "<svg xmlns='http://www.w3.org/2000/svg' width='" << width << "' height='" << height << "' viewBox='0 0 "
-        << width << ' ' << height << "' font-family='sans-serif' font-size='12' fill='#222'>\n";
+    std::println(out,
+                 "<svg xmlns='http://www.w3.org/2000/svg' width='{0}' height='{1}' viewBox='0 0 {0} {1}'"
+                 " font-family='sans-serif' font-size='12' fill='#222'>",
+                 width, height);
     draw_box(out, 0, 0, width, height, "#fff");
     draw_legend(out, versions);
     for (int tick = 0; tick <= static_cast<int>(axis); ++tick) {

@@ -73,7 +73,7 @@ Variables describe(Columns columns) {
     const std::vector<Column> key = key_columns(columns);
     const std::vector<Column> data = data_columns(columns);
     std::vector<Column> all = key;
-    all.insert(all.end(), data.begin(), data.end());
+    all.append_range(data);
     std::vector<Column> tracked = data;
     std::erase_if(tracked, [](const Column &column) { return column.name == "seen_at"; });
     return {{"epoch", epoch},

@@ -34,7 +34,7 @@ long worker_bytes(long leader) {
     for (long child = 0; children >> child;) {
         std::string title;
         std::getline(std::ifstream(proc(child, "cmdline")), title);
-        bytes += title.find("parallel worker") != std::string::npos ? private_bytes(child) : 0;
+        bytes += title.contains("parallel worker") ? private_bytes(child) : 0;
     }
     return bytes;
 }
@@ -44,7 +44,7 @@ long dynamic_shared_bytes(long pid) {
     long bytes = 0;
     for (std::string line; std::getline(maps, line);) {
         const auto path = line.find("/dev/shm/PostgreSQL.");
-        struct stat segment {};
+        struct stat segment{};
         if (path != std::string::npos && stat(line.substr(path).c_str(), &segment) == 0) {
             bytes += segment.st_size;
         }

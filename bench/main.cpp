@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
-#include <iomanip>
 #include <iostream>
 #include <regex>
 #include <thread>
@@ -86,7 +85,7 @@ Options parse(const std::vector<std::string> &arguments) {
 
 std::vector<Case> select_cases(const Options &options, const std::string &pattern) {
     const std::regex names(pattern.empty() ? ".*" : pattern);
-    const bool large_too = pattern.find("10m") != std::string::npos;
+    const bool large_too = pattern.contains("10m");
     std::vector<Case> cases = all_cases(options.rows);
     std::erase_if(cases, [&](const Case &c) { return !std::regex_match(c.name, names) || (c.large() && !large_too); });
     if (cases.empty()) {
@@ -165,7 +164,7 @@ bool measure(const Options &options) {
             results.save();
             print_case(std::cout, c, results, fresh);
         } catch (const std::exception &error) {
-            std::cout << c.name << ": FAILED\n  " << error.what() << std::endl;
+            std::cout << c.name << ": FAILED\n  " << error.what() << '\n' << std::flush;
             all_ran = false;
         }
     }
@@ -240,7 +239,7 @@ int main(int argc, char **argv) {
         bool succeeded = true;
         if (options.list) {
             for (const Case &c : all_cases(options.rows)) {
-                std::cout << std::left << std::setw(24) << c.name << c.title << ", " << c.rows << " rows\n";
+                std::println(std::cout, "{:24}{}, {} rows", c.name, c.title, c.rows);
             }
         } else if (!options.setup_only.empty()) {
             set_up_for_profiling(options);

@@ -1,8 +1,8 @@
 #include "report.h"
 
 #include <algorithm>
-#include <iomanip>
-#include <sstream>
+#include <format>
+#include <ostream>
 
 namespace {
 
@@ -11,11 +11,7 @@ using Row = std::vector<std::string>;
 constexpr double megabyte = 1024 * 1024;
 constexpr double memory_goal = 200 * megabyte;  // on default settings
 
-std::string three_digits(double value) {
-    std::ostringstream text;
-    text << std::fixed << std::setprecision(value < 10 ? 2 : value < 100 ? 1 : 0) << value;
-    return text.str();
-}
+std::string three_digits(double value) { return std::format("{:.{}f}", value, value < 10 ? 2 : value < 100 ? 1 : 0); }
 
 std::string time_text(const Measurement &m) {
     const std::string time = m.seconds < 0.001 ? three_digits(1e6 * m.seconds) + " µs"
@@ -38,9 +34,7 @@ std::string count_text(long count) {
 }
 
 std::string goal_text(double goal, bool met, const char *unit = "x") {
-    std::ostringstream text;
-    text << goal << unit << (met ? "" : ", missed");
-    return goal > 0 ? text.str() : "none";
+    return goal > 0 ? std::format("{:g}{}{}", goal, unit, met ? "" : ", missed") : "none";
 }
 
 std::string memory_goal_text(const Measurement &m) {
@@ -135,13 +129,12 @@ std::string ratio_text(double ratio) { return three_digits(ratio) + "x"; }
 void print_case(std::ostream &out, const Case &c, const Results &results, const std::vector<Result> &fresh) {
     out << c.name << ": " << c.title << ", " << count_text(c.rows) << " rows\n";
     for (const Result &r : fresh) {
-        out << "  " << std::left << std::setw(20) << r.contender << std::right << std::setw(18) << time_text(r.measured)
-            << "  n=" << r.trials << "  WAL" << std::setw(9) << size_text(r.measured.wal_bytes) << "  memory"
-            << std::setw(9) << size_text(r.measured.peak_bytes) << '\n';
+        std::println(out, "  {:20}{:>18}  n={}  WAL{:>9}  memory{:>9}", r.contender, time_text(r.measured), r.trials,
+                     size_text(r.measured.wal_bytes), size_text(r.measured.peak_bytes));
     }
     if (const auto ratio = results.ratio(c)) {
         const Result &peer = *results.peers(c).front();
-        const bool stored = std::ranges::count(fresh, peer.contender, &Result::contender) == 0;
+        const bool stored = !std::ranges::contains(fresh, peer.contender, &Result::contender);
         out << "  => " << ratio_text(*ratio) << " against " << peer.contender
             << (stored ? " (stored: " + time_text(peer.measured) + ")" : "") << "; goal "
             << goal_text(c.goal, *ratio >= c.goal) << '\n';

@@ -35,7 +35,7 @@ void Results::record(const Case &c, const std::vector<Result> &fresh) {
         const bool gone = std::ranges::count(c.contenders, old.contender, &Contender::name) == 0;
         return old.case_name == c.name && (retaken || gone || old.rows != c.rows);
     });
-    results_.insert(results_.end(), fresh.begin(), fresh.end());
+    results_.append_range(fresh);
     std::ranges::stable_sort(results_, {}, &Result::case_name);
 }
 

@@ -37,7 +37,7 @@ while (($#)); do
     shift
 done
 
-install_packages g++ make cmake libpq-dev
+install_packages libpq-dev
 cmake -S "$ROOT/bench" -B "$build" -DCMAKE_CXX_FLAGS=-O1 >/dev/null
 cmake --build "$build" --parallel "$(nproc)" >/dev/null
 driver=("$build/merge_history_bench" "${output[@]}" "${options[@]}")

@@ -2,7 +2,7 @@
 // exists keeps its id and its other columns, a new one takes their defaults, and no id is used up for nothing.
 //
 //   psql -f upsert_shops.sql
-//   c++ -std=c++20 upsert_shops.cpp -I"$(pg_config --includedir)" -lpq -o upsert_shops
+//   c++ -std=c++23 upsert_shops.cpp -I"$(pg_config --includedir)" -lpq -o upsert_shops
 //   printf '7 1200\n8 35\n' | ./upsert_shops
 //
 // It reads lines of "shopid viewtotal", connects by the PG* environment variables, and prints each batch's counts.

@@ -143,7 +143,7 @@ install_cassert_postgres() {
 # distribution if it has that version, else from conda-forge. Returns 77 if neither is to be had.
 install_postgres() {
     local version=${1:-}
-    install_packages g++ make libicu-dev libkrb5-dev libssl-dev || return
+    install_packages make libicu-dev libkrb5-dev libssl-dev || return
     ! find_pg_config "$version" >/dev/null || return 0
     if [[ $version == cassert ]]; then
         install_cassert_postgres

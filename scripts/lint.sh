@@ -30,7 +30,7 @@ find_files() {
 }
 
 check_format() {
-    find_files -name '*.cpp' -o -name '*.h' | xargs -0 clang-format --dry-run --Werror
+    find_files -name '*.cpp' -o -name '*.h' | xargs -0 clang-format-22 --dry-run --Werror
 }
 
 check_shell() {
@@ -79,7 +79,7 @@ check_unwinding() {
 
 # The analyzer stays shallow: at full depth it spends most of its time inside the standard library.
 check_tidy() {
-    configure && find_files -name '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet -p "$cmake_dir" \
+    configure && find_files -name '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 --quiet -p "$cmake_dir" \
         --extra-arg={-Xclang,-analyzer-config,-Xclang,mode=shallow} 2>&1 |
         sed '/^[0-9]* warnings\? generated\.$/d'
 }

@@ -103,7 +103,7 @@ replay() {
 
 run_everything() {
     local version versions=() script status lint lint_output=$ROOT/build/logs/lint.partial
-    install_packages build-essential clang-format clang-tidy debhelper flake8 git mypy postgresql-server-dev-all \
+    install_packages build-essential clang-{format,tidy}-22 debhelper flake8 git mypy postgresql-server-dev-all \
         shellcheck unzip
     for version in 15 16 17 18 cassert; do
         install_postgres "$version" && status=0 || status=$?
@@ -130,7 +130,7 @@ run_everything() {
 }
 
 require_postgres "$version"
-install_packages cmake libpq-dev
+install_packages libpq-dev
 mkdir -p "$ROOT/build/logs"
 echo "Building the test programs"
 cmake -S "$ROOT/test/libpq" -B "$programs" >/dev/null

@@ -7,7 +7,7 @@
 #   --pg VERSION       15, 16, 17, 18 or cassert (default: the distribution's); scripts/test.sh --pg VERSION installs one
 #   --pg-config PATH   any other installation
 #   -c NAME=VALUE      a server setting; may be repeated
-#   --sanitize         build with ASan and UBSan; any report fails the command
+#   --sanitize         build with ASan, UBSan and the standard library's assertions; any report fails the command
 #   --installed DIR    do not build: take the extension from a DESTDIR install in DIR
 #
 # COMMAND connects as a superuser by PGHOST, PGPORT, PGUSER and PGDATABASE, and runs CREATE EXTENSION itself. It also gets
@@ -54,7 +54,7 @@ link_all() {
 }
 
 stage_extension() {
-    local flags='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
+    local flags='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS'
     local install=(install PG_CONFIG="$bindir/pg_config" DESTDIR="$stage")
     if [[ $installed ]]; then
         cp -R "$installed/." "$stage"

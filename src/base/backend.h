@@ -1,6 +1,10 @@
 // The backend's headers, and every difference between PostgreSQL versions.
 #pragma once
 
+#if !defined(__clang__) && __GNUC__ < 16
+#error "merge_history needs GCC 16 or later: set CXX"
+#endif
+
 // Standard headers come first: port.h redefines printf and its kin.
 #include <sys/mman.h>
 #include <unistd.h>

@@ -20,7 +20,9 @@ ErrorData *caught(Work body) {
     MemoryContext caller = CurrentMemoryContext;
     ErrorData *volatile error = nullptr;
     PG_TRY();
-    { body(); }
+    {
+        body();
+    }
     PG_CATCH();
     {
         MemoryContextSwitchTo(caller);
@@ -53,7 +55,9 @@ private:
 
 void with_cleanup(Work body, Work cleanup) {
     PG_TRY();
-    { body(); }
+    {
+        body();
+    }
     PG_CATCH();
     {
         cleanup();

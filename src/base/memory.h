@@ -17,7 +17,7 @@ T *make(Arguments &&...arguments) {
 template <typename T>
 std::span<T> make_zeroed(size_t count) {
     static_assert(std::is_trivially_destructible_v<T>);
-    return {static_cast<T *>(palloc0(count * sizeof(T))), count};  // NOLINT(bugprone-sizeof-expression)
+    return {static_cast<T *>(palloc0(count * sizeof(T))), count};
 }
 
 // Grows in the memory context that it was made in. A copy has items of its own. Items are moved as bytes.
@@ -48,7 +48,7 @@ public:
 
     void push(T item) {
         if (size_ == capacity_)
-            reserve(std::max<size_t>(8, capacity_ * 2));
+            reserve(std::max(8uz, capacity_ * 2));
         std::construct_at(items_ + size_++, std::move(item));
     }
     void append(std::span<const T> items) {
@@ -58,7 +58,7 @@ public:
     void reserve(size_t capacity) {
         if (capacity <= capacity_)
             return;
-        const size_t bytes = capacity * sizeof(T);  // NOLINT(bugprone-sizeof-expression)
+        const size_t bytes = capacity * sizeof(T);
         items_ = static_cast<T *>(items_ ? repalloc_huge(items_, bytes) : MemoryContextAllocHuge(owner_, bytes));
         capacity_ = capacity;
     }
@@ -67,7 +67,7 @@ public:
         reserve(capacity);
 #ifdef MADV_HUGEPAGE
         constexpr uintptr_t page = 4096;
-        constexpr size_t fewest_bytes = size_t{4} * 1024 * 1024;
+        constexpr size_t fewest_bytes = 4uz * 1024 * 1024;
         char *start = reinterpret_cast<char *>(items_);
         const size_t before = reinterpret_cast<uintptr_t>(start) % page;
         if (capacity_ * sizeof(T) >= fewest_bytes)

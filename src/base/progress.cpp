@@ -37,7 +37,7 @@ void Progress::track(FunctionRef<void(Progress &)> body) {
 
 void Progress::enter(Phase phase) {
     const TimestampTz now = GetCurrentTimestamp();
-    microseconds_[static_cast<size_t>(phase_)] += now - phase_started_at_;
+    microseconds_[std::to_underlying(phase_)] += now - phase_started_at_;
     phase_started_at_ = now;
     phase_ = phase;
     publish();
@@ -50,7 +50,7 @@ void Progress::publish() const {
     const int kept = pg_mbcliplen(activity_, static_cast<int>(strlen(activity_)),
                                   pgstat_track_activity_query_size - room_for_comment);
     char *text = psprintf("%.*s /* merge_history: %s, " INT64_FORMAT " read, " INT64_FORMAT " written */", kept,
-                          activity_, phase_names[static_cast<size_t>(phase_)], read_, written_);
+                          activity_, phase_names[std::to_underlying(phase_)], read_, written_);
     report_activity(text);
     pfree(text);
 }

@@ -30,7 +30,7 @@ private:
     void pass_number(int64 &value);
 
     template <typename T>
-    requires std::is_integral_v<T> || std::is_enum_v<T>
+        requires std::is_integral_v<T> || std::is_enum_v<T>
     void pass(T &value) {
         auto number = static_cast<int64>(value);
         pass_number(number);

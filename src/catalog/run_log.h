@@ -15,8 +15,8 @@ constexpr std::array<const char *, 7> action_names = {"inserted", "updated",   "
 struct Counts {
     std::array<int64, action_names.size()> of{};
 
-    int64 &operator[](Action action) { return of[static_cast<size_t>(action)]; }
-    int64 operator[](Action action) const { return of[static_cast<size_t>(action)]; }
+    int64 &operator[](Action action) { return of[std::to_underlying(action)]; }
+    int64 operator[](Action action) const { return of[std::to_underlying(action)]; }
 };
 
 struct LoggedRun {

@@ -39,7 +39,7 @@ void Report::add(int64 run, Action action, const Row *old_row, const Row *new_ro
     scratch_.use([&] {
         const Row result = null_row(width);
         result.set(run_field, Int64GetDatum(run));
-        result.set(action_field, CStringGetTextDatum(action_names[static_cast<size_t>(action)]));
+        result.set(action_field, CStringGetTextDatum(action_names[std::to_underlying(action)]));
         result.set(key_field, key_(new_row ? *new_row : *old_row));
         if (old_row && new_row)
             result.set(changed_field, changed(*old_row, *new_row, compared));

@@ -26,7 +26,7 @@ bool check_relations(Node *node, void *context) {
     if (IsA(node, RangeTblEntry)) {
         const auto *entry = castNode(RangeTblEntry, node);
         if (entry->rtekind != RTE_RELATION || IsCatalogRelationOid(entry->relid) ||
-            std::ranges::find(binding.relations, entry->relid) != binding.relations.end())
+            std::ranges::contains(binding.relations, entry->relid))
             return false;
         if (binding.relations.empty())
             elog(ERROR, "a generated statement is not bound to its tables");

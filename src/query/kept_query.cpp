@@ -10,8 +10,7 @@ uint64 name_changes() {
     if (count == 0) {
         count = 1;
         for (const int cache : {TYPENAMENSP, PROCNAMEARGSNSP, CASTSOURCETARGET, COLLNAMEENCNSP, AUTHMEMROLEMEM})
-            CacheRegisterSyscacheCallback(
-                cache, [](Datum, int, uint32) { ++count; }, 0);
+            CacheRegisterSyscacheCallback(cache, [](Datum, int, uint32) { ++count; }, 0);
     }
     AcceptInvalidationMessages();
     return count;

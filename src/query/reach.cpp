@@ -114,7 +114,7 @@ void ReachOf::add_domain_checks(Oid domain) {
 }
 
 ReachOf &ReachOf::type(Oid oid) {
-    if (is_built_in(oid) || std::ranges::find(types_, oid) != types_.end())
+    if (is_built_in(oid) || std::ranges::contains(types_, oid))
         return *this;
     check_stack_depth();
     types_.push(oid);

@@ -12,7 +12,7 @@ RowCodec codec_for(const Shape &shape, std::span<const PackedColumn> columns);
 class Packer {
 public:
     // Several blocks must fit into a worker's queue, which has 64 kB.
-    static constexpr size_t block_bytes = size_t{12} * 1024;
+    static constexpr size_t block_bytes = 12uz * 1024;
 
     // Makes a tag of a stored row's address.
     using AddressReader = uint64 (*)(Datum);

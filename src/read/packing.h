@@ -20,12 +20,12 @@ struct PackedColumn {
 // Where the statement's rows have the boolean that sets each mark.
 struct MarkPositions {
     MarkPositions() { of.fill(no_column); }
-    int &operator[](Mark mark) { return of[static_cast<size_t>(mark)]; }
+    int &operator[](Mark mark) { return of[std::to_underlying(mark)]; }
     bool any() const {
         return std::ranges::any_of(of, [](int position) { return position != no_column; });
     }
 
-    std::array<int, static_cast<size_t>(Mark::count)> of;
+    std::array<int, std::to_underlying(Mark::count)> of;
 };
 
 inline Array<PackedColumn> only_compared(std::span<const PackedColumn> columns) {

@@ -106,11 +106,8 @@ bool same_when_sent(Oid type, Datum left, Datum right) {
     // It would convert text to the client's encoding, which may lack some characters.
     const int client_encoding = pg_get_client_encoding();
     SetClientEncoding(GetDatabaseEncoding());
-    with_cleanup(
-        [&] {
-            sent = {OidFunctionCall1(send, left), OidFunctionCall1(send, right)};
-        },
-        [&] { SetClientEncoding(client_encoding); });
+    with_cleanup([&] { sent = {OidFunctionCall1(send, left), OidFunctionCall1(send, right)}; },
+                 [&] { SetClientEncoding(client_encoding); });
     return datum_image_eq(sent[0], sent[1], false, -1);
 }
 

@@ -21,10 +21,10 @@ public:
     Marks() = default;
     Marks(Mark mark) { set(mark); }
 
-    bool has(Mark mark) const { return bits_ >> static_cast<int>(mark) & 1; }
+    bool has(Mark mark) const { return bits_ >> std::to_underlying(mark) & 1; }
     bool empty() const { return bits_ == 0; }
     bool operator==(const Marks &) const = default;
-    void set(Mark mark, bool on = true) { bits_ |= uint8{on} << static_cast<int>(mark); }
+    void set(Mark mark, bool on = true) { bits_ |= uint8{on} << std::to_underlying(mark); }
 
 private:
     uint8 bits_ = 0;

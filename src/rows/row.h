@@ -9,9 +9,7 @@ namespace mh {
 constexpr int no_column = -1;
 using Columns = std::span<const int>;
 
-inline bool contains(Columns columns, int column) {
-    return std::find(columns.begin(), columns.end(), column) != columns.end();
-}
+inline bool contains(Columns columns, int column) { return std::ranges::contains(columns, column); }
 
 inline Array<int> concatenated(std::initializer_list<Columns> parts) {
     Array<int> columns;

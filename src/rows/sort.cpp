@@ -26,7 +26,7 @@ void sort_by_prefix(std::span<SortItem> items) {
         std::array<size_t, 256> places{};
         for (const SortItem &item : from)
             ++places[static_cast<uint8>(item.prefix >> shift)];
-        std::exclusive_scan(places.begin(), places.end(), places.begin(), size_t{0});
+        std::exclusive_scan(places.begin(), places.end(), places.begin(), 0uz);
         for (const SortItem &item : from) {
             CHECK_FOR_INTERRUPTS();
             to[places[static_cast<uint8>(item.prefix >> shift)]++] = item;

@@ -25,7 +25,7 @@ private:
 class RowSpool {
 public:
     // What a spool holds beyond its limit, if its rows are small.
-    static constexpr size_t buffer_bytes = size_t{96} * 1024;
+    static constexpr size_t buffer_bytes = 96uz * 1024;
 
     explicit RowSpool(size_t memory_limit) : memory_limit_(memory_limit) {}
 
@@ -62,7 +62,7 @@ public:
 
 private:
     void make_room() {
-        constexpr size_t block_bytes = size_t{28} * 1024;
+        constexpr size_t block_bytes = 28uz * 1024;
         if (tail_.size() >= block_bytes)
             put_away_tail();
     }

@@ -7,7 +7,7 @@ Array<int> companion_columns(const Shape &shape, const Registration &registratio
         concatenated({registration.key, std::array{registration.order_column, registration.tiebreak_column}});
     if (companion != deletes_companion) {
         columns.resize(shape.width());
-        std::iota(columns.begin(), columns.end(), 0);
+        std::ranges::iota(columns, 0);
     }
     return columns_where(columns, [&](int column) { return shape.exists(column) && !shape[column].attgenerated; });
 }

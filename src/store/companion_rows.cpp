@@ -204,8 +204,7 @@ void prune_companions(const Table &table, TimestampTz before, Registration &regi
             [&] { return psprintf("%s OR %s", table.layout.ended_by_sql("$1"), of_old_run); }, before,
             companion_column::run, INT8OID));
     if (table.kind != Kind::events) {
-        prune(
-            table, deletes_companion, [&] { return of_old_run; }, before, companion_column::run, INT8OID);
+        prune(table, deletes_companion, [&] { return of_old_run; }, before, companion_column::run, INT8OID);
         return;
     }
 

@@ -156,7 +156,7 @@ void look_up(Target &target, const Search &search, const RowCodec &codec, KeyBat
         for (size_t key = 0; key < keys.size(); ++key) {
             codec.unpack_first(given.size(), *keys[key], row);
             const uint64 nulls = null_pattern(table.key.columns(), row);
-            if (done == 0 && std::find(patterns.begin(), patterns.end(), nulls) == patterns.end())
+            if (done == 0 && !std::ranges::contains(patterns, nulls))
                 patterns.push(nulls);
             if (nulls != patterns[done])
                 continue;
@@ -177,7 +177,7 @@ bool can_look_up(const Target &target, Oid index) {
     const bool too_new =
         table.partitioned ? std::ranges::any_of(members_of(index, NoLock), is_too_new) : is_too_new(index);
     const Columns key = table.key.columns();
-    return !too_new && (!row_security_applies(table.oid) || std::all_of(key.begin(), key.end(), [&](int column) {
+    return !too_new && (!row_security_applies(table.oid) || std::ranges::all_of(key, [&](int column) {
         return get_func_leakproof(get_opcode(equality_operator(table.shape[column].atttypid)));
     }));
 }

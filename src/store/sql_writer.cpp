@@ -52,7 +52,7 @@ public:
           row_(table_.shape.new_row()) {}
 
     void write_all() {
-        const size_t chunk_bytes = std::min<size_t>(budget::batch.bytes(), 2 * 1024 * 1024);
+        const size_t chunk_bytes = std::min(budget::batch.bytes(), 2uz * 1024 * 1024);
         while (const PackedRow *row = step_.next()) {
             chunk_.add(*row);
             if (chunk_.size() >= chunk_bytes)

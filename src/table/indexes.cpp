@@ -46,7 +46,7 @@ bool enforces_one_row(Relation index, const Table &table) {
     if (!index->rd_index->indisunique || !index->rd_index->indimmediate)
         return false;
     const Array<int> columns = columns_of(index);
-    return std::all_of(columns.begin(), columns.end(), [&](int column) {
+    return std::ranges::all_of(columns, [&](int column) {
         if (!contains(table.key.columns(), column) && !is_constant_while_current(table, column))
             return false;
         return index->rd_index->indnullsnotdistinct || table.shape.holds_no_null(column) ||
@@ -119,7 +119,8 @@ Array<int> unique_index_columns(const Table &table) {
             const int column = number > 0 ? table.shape.find(get_attname(member, number, false)) : no_column;
             if (!contains(columns, column) && is_constant_while_current(table, column))
                 columns.push(column);
-            possible = contains(columns, column) && by->partcollation[part] == table.shape[column].attcollation;
+            possible = column != no_column && contains(columns, column) &&
+                       by->partcollation[part] == table.shape[column].attcollation;
         }
         table_close(relation, NoLock);
     }

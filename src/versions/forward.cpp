@@ -25,8 +25,8 @@ Action Forward::apply(std::span<const Claim> claims) {
     if (claims.back().is_delete)
         return apply_delete(claims.back());
     bool follows_delete = false;
-    const Claim claim = terms_.combine(
-        claims, [&](const Claim &earlier) { return would_apply(earlier); }, follows_delete);
+    const Claim claim =
+        terms_.combine(claims, [&](const Claim &earlier) { return would_apply(earlier); }, follows_delete);
     const bool is_placeholder = terms_.is_placeholder(claim);
     const int order_column = table_.registration.order_column;
     if (table_.inferred.exists() && !is_placeholder && table_.requires_order() && claim.row.nulls[order_column])

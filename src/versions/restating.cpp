@@ -4,8 +4,7 @@ namespace mh {
 
 void Restating::apply(std::span<const Claim> claims) {
     if (!claims.empty()) {
-        claim_ = terms_.combine(
-            claims, [](const Claim &) { return true; }, follows_delete_);
+        claim_ = terms_.combine(claims, [](const Claim &) { return true; }, follows_delete_);
         only_adds_ = terms_.keys == Keys::only_new || terms_.is_placeholder(*claim_);
         overwrite_all_versions();
     }

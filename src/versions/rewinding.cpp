@@ -17,9 +17,8 @@ public:
     }
 
     Version *take(const Row &kept) {
-        const std::pair rank(identity_of(kept), true);
-        const std::span<Entry> left(std::ranges::lower_bound(entries_, rank, {}, &Entry::rank),
-                                    std::ranges::upper_bound(entries_, rank, {}, &Entry::rank));
+        const std::span<Entry> left =
+            std::ranges::equal_range(entries_, std::pair(identity_of(kept), true), {}, &Entry::rank);
         const auto found = std::ranges::find_if(left, [&](const Entry &entry) {
             CHECK_FOR_INTERRUPTS();
             const auto is_same = [&](int column) { return table_.content.same(column, entry.version->stored, kept); };

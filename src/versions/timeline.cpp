@@ -151,9 +151,13 @@ void Timeline::renumber(Run &run) {
     if (next == PG_INT64_MAX)
         next = 1;
     sort();
-    for (Version *version : versions_)
-        if (!version->removed && std::exchange(version->stamps.number, next) != next++)
+    for (Version *version : versions_) {
+        if (version->removed)
+            continue;
+        if (version->stamps.number != next)
             version->touched_by = &run;
+        version->stamps.number = next++;
+    }
 }
 
 Action Timeline::note(Run &run, Action action, Version &shown, const Version *old) {

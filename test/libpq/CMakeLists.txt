@@ -1,16 +1,15 @@
 # Test programs over libpq. They connect by the PG* variables, so run ctest under scripts/with-server.sh.
 # Each takes [--seed N] [--soak] [CASE]. This folder builds alone or as part of the project.
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(merge_history_libpq_tests LANGUAGES CXX)
+include(../../cmake/compiler.cmake)
 enable_testing()
 
 find_package(PostgreSQL REQUIRED)
 find_package(Threads REQUIRED)
 
-set(CMAKE_CXX_STANDARD 20)
-set(CMAKE_CXX_STANDARD_REQUIRED ON)
 # The server does the work: optimizing these programs would take longer than it saves.
-add_compile_options(-Wall -Wextra -Og -g0)
+add_compile_options(-Og -g0)
 
 add_library(test_harness STATIC harness.cpp staged_run.cpp)
 target_include_directories(test_harness PUBLIC .)

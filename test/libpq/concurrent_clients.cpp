@@ -101,7 +101,7 @@ private:
             connection.exec(commit ? "COMMIT" : "ROLLBACK");
             if (commit) {
                 const std::lock_guard lock(additions_mutex_);
-                additions_.insert(additions_.end(), added.begin(), added.end());
+                additions_.append_range(added);
             }
             return commit;
         } catch (const pq::Error &error) {

@@ -154,7 +154,7 @@ public:
     ~ScratchDatabase() {
         try {
             drop();
-        } catch (const std::exception &) {
+        } catch (const std::exception &) {  // NOLINT(bugprone-empty-catch)
             // The server is gone, and the error that is being reported says why.
         }
     }

@@ -60,7 +60,8 @@ int main(int argc, char **argv) {
         std::cout << "skipped: this is not a server of scripts/with-server.sh\n";
         return skipped;
     }
-    return allowed
-               ? run_cases(argc, argv, "crashes", {{"during_a_run", during_a_run}, {"after_a_commit", after_a_commit}})
-               : EXIT_FAILURE;
+    if (!allowed) {
+        return EXIT_FAILURE;
+    }
+    return run_cases(argc, argv, "crashes", {{"during_a_run", during_a_run}, {"after_a_commit", after_a_commit}});
 }

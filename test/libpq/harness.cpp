@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdio>
+#include <format>
 #include <fstream>
-#include <iostream>
 #include <iterator>
+#include <print>
+#include <ranges>
 #include <stdexcept>
 #include <thread>
 
@@ -30,7 +33,7 @@ Options parse_options(const Lines &arguments, const std::vector<Case> &cases) {
             options.distributed = true;
         } else if (argument == "--seed" && i + 1 < arguments.size()) {
             options.seed = std::stoull(arguments[++i]);
-        } else if (std::any_of(cases.begin(), cases.end(), [&](const Case &known) { return known.name == argument; })) {
+        } else if (std::ranges::any_of(cases, [&](const Case &known) { return known.name == argument; })) {
             options.only_case = argument;
         } else {
             std::string usage = "usage: " + arguments[0] + " [--seed N] [--soak] [--distributed] [CASE]\ncases:";
@@ -56,18 +59,18 @@ bool run_case(const Case &test, const Options &options, const std::string &progr
                                         : "DROP SCHEMA public CASCADE; CREATE SCHEMA public");
             test.body(round);
         } catch (const std::exception &error) {
-            std::cout << "FAILED " << test.name << ": " << error.what() << "\nrepeat with: " << program << " --seed "
-                      << seed << (options.soak ? " --soak" : "") << (options.distributed ? " --distributed " : " ")
-                      << test.name << std::endl;
+            std::println("FAILED {}: {}", test.name, error.what());
+            std::println("repeat with: {} --seed {}{}{} {}", program, seed, options.soak ? " --soak" : "",
+                         options.distributed ? " --distributed" : "", test.name);
             if (!round.script.empty()) {
                 const std::string file = program + "." + test.name + ".failed.sql";
                 std::ofstream(file) << round.script;
-                std::cout << "its statements are in " << file << std::endl;
+                std::println("its statements are in {}", file);
             }
             return false;
         }
     }
-    std::cout << "ok " << test.name << " (rounds: " << rounds << ")" << std::endl;
+    std::println("ok {} (rounds: {})", test.name, rounds);
     return true;
 }
 
@@ -76,7 +79,7 @@ std::string sample_of_difference(const std::string &label, const Lines &lines, c
     constexpr std::size_t most_lines = 6;
     constexpr std::size_t longest_line = 400;
     Lines difference;
-    std::set_difference(lines.begin(), lines.end(), others.begin(), others.end(), std::back_inserter(difference));
+    std::ranges::set_difference(lines, others, std::back_inserter(difference));
     std::string sample = "\n  " + std::to_string(difference.size()) + " " + label;
     difference.resize(std::min(difference.size(), most_lines));
     for (const std::string &line : difference) {
@@ -112,27 +115,19 @@ int run_cases(int argc, char **argv, const std::string &program, const std::vect
         for (const Case &test : cases) {
             if (options.only_case.empty() || options.only_case == test.name) {
                 passed = run_case(test, options, program, database) && passed;
+                std::fflush(stdout);
             }
         }
         return passed ? 0 : 1;
     } catch (const std::exception &error) {
-        std::cerr << error.what() << '\n';
+        std::println(stderr, "{}", error.what());
         return 2;
     }
 }
 
 std::string join(const Lines &parts, const std::string &separator) {
-    std::string joined;
-    for (const std::string &part : parts) {
-        if (&part != parts.data()) {
-            joined += separator;
-        }
-        joined += part;
-    }
-    return joined;
+    return parts | std::views::join_with(separator) | std::ranges::to<std::string>();
 }
-
-bool contains(const std::string &text, const std::string &part) { return text.find(part) != std::string::npos; }
 
 Lines lines_of(const pq::Result &result) {
     Lines lines;
@@ -157,7 +152,7 @@ std::string sqlstate_of(const std::function<void()> &action) {
 
 void expect(bool condition, const std::string &what, Where where) {
     if (!condition) {
-        throw std::runtime_error(std::string(where.file) + ":" + std::to_string(where.line) + ": " + what);
+        throw std::runtime_error(std::format("{}:{}: {}", where.file_name(), where.line(), what));
     }
 }
 
@@ -170,8 +165,8 @@ void expect_equal(long long got, long long wanted, const std::string &what, Wher
 }
 
 void expect_same_lines(Lines got, Lines wanted, const std::string &what, Where where) {
-    std::sort(got.begin(), got.end());
-    std::sort(wanted.begin(), wanted.end());
+    std::ranges::sort(got);
+    std::ranges::sort(wanted);
     if (got != wanted) {
         expect(false,
                what + sample_of_difference("unexpected", got, wanted) + sample_of_difference("lacking", wanted, got),

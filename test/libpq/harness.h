@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <source_location>
 #include <string>
 #include <utility>
 #include <vector>
@@ -57,17 +58,9 @@ struct Case {
 int run_cases(int argc, char **argv, const std::string &program, const std::vector<Case> &cases);
 
 using Lines = std::vector<std::string>;
-
-// The line of an assertion. Clang 14 lacks std::source_location.
-struct Where {
-    const char *file;
-    int line;
-
-    static Where current(const char *file = __builtin_FILE(), int line = __builtin_LINE()) { return {file, line}; }
-};
+using Where = std::source_location;
 
 std::string join(const Lines &parts, const std::string &separator);
-bool contains(const std::string &text, const std::string &part);
 // A line per row, with '|' between the values and NULL spelled out.
 Lines lines_of(const pq::Result &result);
 // The SQLSTATE with which `action` fails, or "none".

@@ -45,7 +45,7 @@ public:
                                    " FROM jsonb_extract_path($1::jsonb, '0', 'Plan') node",
                                    {plan}));
         }
-        std::sort(counts.begin(), counts.end());
+        std::ranges::sort(counts);
         return counts[counts.size() / 2];
     }
 

@@ -60,7 +60,7 @@ void explanation(Round &round) {
         wanted.push_back(stage.phase + " ");
     }
     for (const std::string &part : wanted) {
-        expect(contains(explained, part), std::string(part).append(" is not in ").append(explained));
+        expect(explained.contains(part), std::string(part).append(" is not in ").append(explained));
     }
 }
 

@@ -59,7 +59,7 @@ void upserts_in_batches(Round &round) {
 void reports_failures(Round &round) {
     const auto expect_failure = [&](const std::string &input, const std::string &message) {
         const auto [succeeded, output] = run_example(round, input);
-        expect(!succeeded && contains(output, message), "wanted a failure about " + message + ", got " + output);
+        expect(!succeeded && output.contains(message), "wanted a failure about " + message + ", got " + output);
     };
     expect_failure("1 2\n", "\"shops\" does not exist");
     expect_failure("one two\n", "stopped at a line");

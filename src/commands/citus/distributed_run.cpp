@@ -57,10 +57,10 @@ Oid colocated_source(const Job &job, RunArguments &sent) {
         spread->column != get_attnum(source, job.source.name(position)) - 1 ||
         job.source[position].atttypmod != job.table.shape[wanted.column].atttypmod)
         return InvalidOid;
-    if (job.arguments.delete_when &&
-        !(sent.delete_when = portable_condition(job.arguments.delete_when, source, job.arguments.params)))
-        return InvalidOid;
-    return source;
+    if (!job.arguments.delete_when)
+        return source;
+    sent.delete_when = portable_condition(job.arguments.delete_when, source, job.arguments.params);
+    return sent.delete_when ? source : InvalidOid;
 }
 
 // Citus cannot run a statement that reads InputRows, so their texts travel as parameters.
@@ -154,7 +154,9 @@ void run_through(const ShardCall &call, Job &job, Target &target, TimestampTz st
                  Totals &totals) {
     const RunArguments &given = job.arguments;
     RunArguments sent = given;
-    if (given.scope && !(sent.scope = portable_condition(given.scope, job.table.oid, given.params)))
+    if (given.scope)
+        sent.scope = portable_condition(given.scope, job.table.oid, given.params);
+    if (given.scope && !sent.scope)
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("the scope of a distributed table cannot have a subquery"),
                 errhint("Pass the values through params."));

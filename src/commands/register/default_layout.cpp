@@ -59,8 +59,9 @@ void add_columns(const Shape &shape, const Registration &registration) {
 // The five columns of an earlier call, whatever they are called by now.
 bool has_default_stamps(const Shape &shape, const Registration &registration) {
     return registration.stamps[version_stamp] == no_column &&
-           std::all_of(default_columns.begin(), default_columns.end(),
-                       [&](const DefaultColumn &column) { return shape.exists(registration.stamps[column.stamp]); });
+           std::ranges::all_of(default_columns, [&](const DefaultColumn &column) {
+               return shape.exists(registration.stamps[column.stamp]);
+           });
 }
 
 }  // namespace

@@ -89,8 +89,7 @@ void drop_obsolete_indexes(const Table &table) {
 void create_index(const Table &table, const char *label, Columns columns, bool unique, const char *predicate) {
     const Oid schema = get_rel_namespace(table.oid);
     const char *name = ChooseRelationName(table.name, nullptr, label, schema, true);
-    const bool nullable =
-        std::any_of(columns.begin(), columns.end(), [&](int column) { return !table.shape.holds_no_null(column); });
+    const bool nullable = std::ranges::any_of(columns, [&](int column) { return !table.shape.holds_no_null(column); });
     run_ddl({table.oid}, [&] {
         return psprintf("CREATE %sINDEX %s ON %s (%s)%s%s", unique ? "UNIQUE " : "", quote_identifier(name),
                         table.sql_name(), table.shape.list(columns), unique && nullable ? " NULLS NOT DISTINCT" : "",

@@ -175,8 +175,11 @@ void check_nothing_is_dropped(Relation relation, Call &call, const Registration 
     for_each_setting(
         [&](const Setting &setting, const auto &before, const auto &now, const auto &usual_value) {
             const char *value = spell(now, usual_value);
-            if (!value && strcmp(setting.name, "time_zone") != 0 && (value = spell(before, usual_value)))
-                dropped.push(setting.name);
+            if (!value && strcmp(setting.name, "time_zone") != 0) {
+                value = spell(before, usual_value);
+                if (value)
+                    dropped.push(setting.name);
+            }
             if (value)
                 arguments.push(psprintf("%s => %s", setting.name, value));
         },

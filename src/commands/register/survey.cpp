@@ -84,7 +84,7 @@ private:
 
     void check_event(const Stamps &stamps) const {
         const Columns order = table_.order.columns();
-        if (std::any_of(order.begin(), order.end(), [&](int column) { return row_.nulls[column]; }))
+        if (std::ranges::any_of(order, [&](int column) { return row_.nulls[column]; }))
             refuse(ERRCODE_INVALID_PARAMETER_VALUE, "a version with NULL in order_column or tiebreak_column", order,
                    "Each version of an event-time table is an event. Fill in the values.");
         if (table_.event_moment(row_) != stamps.span.start)

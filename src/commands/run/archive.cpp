@@ -136,7 +136,7 @@ bool DistinctRows::is_full() const {
 
 void DistinctRows::grow() {
     const Array<Slot> old = slots_;
-    slots_.resize(std::max<size_t>(64, slots_.size() * 2));
+    slots_.resize(std::max(64uz, slots_.size() * 2));
     std::ranges::fill(slots_, Slot{});
     for (const Slot &slot : old) {
         size_t place = slot.hash & (slots_.size() - 1);

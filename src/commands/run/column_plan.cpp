@@ -82,7 +82,7 @@ Array<int> add_columns(const Table &table, const Source &source, Columns positio
 
 ColumnPlan::ColumnPlan(const Table &table, const Source &source, const RunArguments &arguments) {
     const auto positions = make_zeroed<int>(table.shape.width());
-    std::iota(positions.begin(), positions.end(), PackedColumn::first_null_position);
+    std::ranges::iota(positions, PackedColumn::first_null_position);
     const std::span<int> matches = match_columns(table.shape, source);
     for (int position = 0; position < source.width(); ++position) {
         const int column = matches[position];

@@ -17,7 +17,7 @@ public:
     const char *name(int position) const { return NameStr((*this)[position].attname); }
     bool is_read_by_delete_when(int position) const { return contains(read_by_delete_when_, position); }
     int snapshot_position() const { return rule_.snapshot_position; }
-    int delete_position() const { return rule_.marks.of[static_cast<size_t>(Mark::is_delete)]; }
+    int delete_position() const { return rule_.marks.of[std::to_underlying(Mark::is_delete)]; }
     // An empty array of rows cannot tell what columns it would have had.
     bool knows_its_columns() const { return !json_ || !json_->empty(); }
 

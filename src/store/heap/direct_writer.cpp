@@ -152,7 +152,7 @@ void DirectWriter::update_all(const WriteStep &step) {
 }
 
 void DirectWriter::insert_all(const WriteStep &step) {
-    constexpr size_t batch_bytes = size_t{64} * 1024;
+    constexpr size_t batch_bytes = 64uz * 1024;
     defaulted_.clear();
     for (const int column : target_.table.data_columns)
         if (!contains(step.assigned, column) && default_of(column))

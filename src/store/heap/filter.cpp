@@ -19,7 +19,7 @@ void Filter::make_room() {
         overflowed_ += entries_.size();
         entries_.clear();
     } else {
-        entries_.reserve_large(std::min(most_entries_, std::max<size_t>(64, entries_.size() * 2)));
+        entries_.reserve_large(std::min(most_entries_, std::max(64uz, entries_.size() * 2)));
     }
 }
 

@@ -16,7 +16,7 @@ IndexWorkers::IndexWorkers(Relation table, std::span<const Oid> indexes, size_t 
     : table_(table), indexes_(indexes), entries_(table, indexes), waiting_(memory_limit) {}
 
 void IndexWorkers::add(TupleTableSlot *row, EState *state, CmdType operation) {
-    constexpr size_t message_bytes = size_t{28} * 1024;
+    constexpr size_t message_bytes = 28uz * 1024;
     const uint64 tag = tag_at(PointerGetDatum(&row->tts_tid));
     const IndexEntries::Bits indexes = {entries_.indexes_taking(row, state), operation == CMD_UPDATE ? unchanged_ : 0};
     if (!running()) {

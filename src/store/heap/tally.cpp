@@ -6,7 +6,7 @@ namespace mh {
 
 Tally::Tally(double wanted_buckets, bool finds_missing) {
     const size_t bucket_bytes = sizeof(Sum) + sizeof(uint8) + (finds_missing ? 0 : sizeof(uint32));
-    const size_t most_buckets = std::min<size_t>(budget::sums.bytes() / bucket_bytes, size_t{1} << 27);
+    const size_t most_buckets = std::min(budget::sums.bytes() / bucket_bytes, 1uz << 27);
     const auto buckets = static_cast<size_t>(std::clamp(wanted_buckets, 1024.0, static_cast<double>(most_buckets)));
     sums_.fill_with_zeros(buckets);
     doubts_.fill_with_zeros(buckets);

@@ -130,7 +130,7 @@ PageTokens Tokenizer::tokens_of(PageScan &page) {
     for (; page.has_tuple(); take_fingerprints())
         scratch_.use([&] {
             CHECK_FOR_INTERRUPTS();
-            while (page.has_tuple() && packed_.size() < size_t{4} * BLCKSZ) {
+            while (page.has_tuple() && packed_.size() < 4uz * BLCKSZ) {
                 HeapTupleData tuple = page.take_tuple();
                 count += add(tuple, count);
             }

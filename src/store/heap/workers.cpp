@@ -7,7 +7,7 @@ namespace {
 struct Channel {
     BufferUsage buffers;
     WalUsage wal;
-    alignas(MAXIMUM_ALIGNOF) std::array<char, size_t{1024} * 1024> space;
+    alignas(MAXIMUM_ALIGNOF) std::array<char, 1024uz * 1024> space;
 
     shm_mq *queue() { return reinterpret_cast<shm_mq *>(space.data()); }
 };

@@ -66,7 +66,7 @@ std::vector<Outcome> play(Round &round, const Plan &plan, const std::string &set
             outcome.error = error.sqlstate();
         }
         const std::string notices = connection.take_notices();
-        expect(!contains(notices, "WARNING"), "a warning: " + notices);
+        expect(!notices.contains("WARNING"), "a warning: " + notices);
         reports += notices;
         outcome.stored = stored_rows(connection, plan.table);
         round.play(connection, align_sequences);
@@ -81,7 +81,7 @@ std::string compare(Round &round, const Plan &plan) {
     std::string reports;
     const std::vector<Outcome> wanted = play(round, plan, plan.settings + "; " + no_shortcuts, reports);
     for (const char *shortcut : shortcuts) {
-        expect(!contains(reports, shortcut), "a shortcut was taken: " + reports);
+        expect(!reports.contains(shortcut), "a shortcut was taken: " + reports);
     }
     const std::vector<Outcome> got = play(round, plan, plan.settings, reports);
     for (std::size_t step = 0; step < got.size(); ++step) {
@@ -132,7 +132,7 @@ template <bool special>
 void spilled(Round &round) {
     const std::string reports =
         compare(round, random_plan(round, 25'000, std::string(little_memory) + "; " + eager_workers, special));
-    expect(contains(reports, "spill"), "no run spilled: " + reports);
+    expect(reports.contains("spill"), "no run spilled: " + reports);
 }
 
 void lasting_source(Round &round) {
@@ -154,7 +154,7 @@ void shortcuts_are_taken(Round &round) {
     std::string reports = compare(round, {table, everyday_steps(round.random, table, 1'000), eager_workers});
     reports += compare(round, {table, lasting_steps(round.random, table, 600), ""});
     for (const char *shortcut : shortcuts) {
-        expect(contains(reports, shortcut), std::string("no run says: ") + shortcut + ": " + reports);
+        expect(reports.contains(shortcut), std::string("no run says: ") + shortcut + ": " + reports);
     }
 }
 

@@ -135,7 +135,7 @@ public:
             set_up.emplace_back("CREATE TABLE low PARTITION OF t FOR VALUES FROM (MINVALUE) TO (50)");
             set_up.emplace_back("CREATE TABLE high PARTITION OF t DEFAULT");
         }
-        set_up.insert(set_up.end(), afterwards_.begin(), afterwards_.end());
+        set_up.append_range(afterwards_);
         set_up.push_back("SELECT merge_history.register('t', key => '{id}'" + arguments + ")");
         std::erase(set_up, "");
         return table_;

@@ -65,9 +65,8 @@ std::string json_of(const std::vector<SourceColumn> &columns, Random &random) {
 }
 
 bool skips_values(const Run &run) {
-    return std::any_of(run.rows.begin(), run.rows.end(), [](const SourceRow &row) {
-        return std::find(row.values.begin(), row.values.end(), skipped_value) != row.values.end();
-    });
+    return std::ranges::any_of(run.rows,
+                               [](const SourceRow &row) { return std::ranges::contains(row.values, skipped_value); });
 }
 
 std::vector<SourceColumn> supplied_columns(const Table &table, const Run &run, bool as_text, Random &random) {

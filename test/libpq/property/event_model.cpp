@@ -103,7 +103,7 @@ std::vector<StoredVersion> EventModel::versions_after_run(long long run_id) cons
     std::vector<StoredVersion> all;
     for (const auto &[key, timeline] : events_) {
         const std::vector<StoredVersion> versions = versions_of(timeline, run_id);
-        all.insert(all.end(), versions.begin(), versions.end());
+        all.append_range(versions);
     }
     return all;
 }

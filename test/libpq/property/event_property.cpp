@@ -75,7 +75,7 @@ public:
                 play(batch, little_memory, true);
             }
             play(batch, little_memory, false);
-            spilled = spilled || contains(target_.explanation(), "spilled");
+            spilled = spilled || target_.explanation().contains("spilled");
         }
         return spilled;
     }

@@ -132,11 +132,11 @@ void skip_some_values(Run &run, const Table &table, Random &random) {
 
 void choose_json(Run &run, const Table &table, int chance, Random &random) {
     // Whether a row of NULLs and absent fields is empty is left open.
-    const bool has_null_key = table.null_keys && std::any_of(run.rows.begin(), run.rows.end(),
-                                                             [](const SourceRow &row) { return row.key == 0; });
+    const bool has_null_key =
+        table.null_keys && std::ranges::any_of(run.rows, [](const SourceRow &row) { return row.key == 0; });
     run.as_json = !run.rows.empty() && !has_null_key && random.percent(chance);
     for (std::size_t i = 0; run.as_json && i < run.supplied.size(); ++i) {
-        run.supplied[i] = run.supplied[i] && std::any_of(run.rows.begin(), run.rows.end(), [&](const SourceRow &row) {
+        run.supplied[i] = run.supplied[i] && std::ranges::any_of(run.rows, [&](const SourceRow &row) {
                               return row.values[i] != skipped_value;
                           });
     }

@@ -89,7 +89,7 @@ public:
         for (std::size_t moment = restate ? unpruned_ : frontier_; moment < moments; ++moment) {
             if (random_.percent(35) && has_clear_end(model_.times()[moment])) {
                 const Run part = snapshot(model_, moment);
-                archive.rows.insert(archive.rows.end(), part.rows.begin(), part.rows.end());
+                archive.rows.append_range(part.rows);
             }
         }
         random_.shuffle(archive.rows);
@@ -194,8 +194,8 @@ private:
     // Not where a whole snapshot and another run share the next later time.
     [[nodiscard]] bool has_clear_end(Instant at) const {
         const auto next = model_.next_later_runs(at);
-        return std::all_of(next.begin(), next.end(),
-                           [&](const auto *run) { return run->whole_snapshot == next.front()->whole_snapshot; });
+        return std::ranges::all_of(
+            next, [&](const auto *run) { return run->whole_snapshot == next.front()->whole_snapshot; });
     }
 
     // Rows mostly repeat a neighbouring moment, so that there is much to join.
@@ -353,11 +353,11 @@ private:
             const RestateModel::Moments &was = before.state().at(keys.at(old.key));
             const RestateModel::Moments &is = model_.state().at(keys.at(old.key));
             const std::vector<std::size_t> &held = stretches[surrogate].moments;
-            const auto holds = [&](std::size_t i) { return std::find(held.begin(), held.end(), i) != held.end(); };
+            const auto holds = [&](std::size_t i) { return std::ranges::contains(held, i); };
             const auto &span = old.moments;
-            const auto kept = std::find_if(span.begin(), span.end(), [&](std::size_t i) { return was[i] == is[i]; });
-            const bool left = std::any_of(span.begin(), span.end(), [&](std::size_t i) { return is[i].has_value(); });
-            expect(kept != span.end() ? holds(*kept) : !left || std::any_of(span.begin(), span.end(), holds),
+            const auto kept = std::ranges::find_if(span, [&](std::size_t i) { return was[i] == is[i]; });
+            const bool left = std::ranges::any_of(span, [&](std::size_t i) { return is[i].has_value(); });
+            expect(kept != span.end() ? holds(*kept) : !left || std::ranges::any_of(span, holds),
                    "the surrogate key " + surrogate + " is lost, or on another piece of its version");
         }
     }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 bool Run::has_deletes() const {
-    return std::any_of(rows.begin(), rows.end(), [](const SourceRow &row) { return row.deletes; });
+    return std::ranges::any_of(rows, [](const SourceRow &row) { return row.deletes; });
 }
 
 bool Run::looks_for_missing(const Table &table) const {
@@ -23,7 +23,7 @@ bool Run::is_empty(const SourceRow &row) const {
             return false;
         }
     }
-    return !row.deletes && std::count(supplied.begin(), supplied.end(), true) > 1;
+    return !row.deletes && std::ranges::count(supplied, true) > 1;
 }
 
 bool Run::skips(const Table &table, const Row &values, std::size_t column) const {

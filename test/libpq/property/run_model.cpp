@@ -92,7 +92,7 @@ RunModel::Source RunModel::by_key(const Run &run, Outcome &outcome) const {
         if (rows.size() > 1 && !run.last_duplicate_wins) {
             outcome.refusals.insert("21000");
         }
-        std::stable_sort(rows.begin(), rows.end(), [&](const auto &a, const auto &b) { return rank(a) < rank(b); });
+        std::ranges::stable_sort(rows, [&](const auto &a, const auto &b) { return rank(a) < rank(b); });
     }
     return source;
 }
@@ -118,9 +118,9 @@ bool RunModel::is_outdated(const SourceRow &source) const {
 
 bool RunModel::is_deleted_since(const SourceRow &source) const {
     const auto found = state_.find(source.key);
-    return found != state_.end() &&
-           std::any_of(found->second.deletes.begin(), found->second.deletes.end(),
-                       [&](const Delete &known) { return position_of(*table_, source.values) <= known.position; });
+    return found != state_.end() && std::ranges::any_of(found->second.deletes, [&](const Delete &known) {
+               return position_of(*table_, source.values) <= known.position;
+           });
 }
 
 // The winner, with what it skips taken from the rows that would have applied before it.
@@ -419,10 +419,10 @@ long long RunModel::prune(Instant before) {
 }
 
 std::vector<StoredVersion> RunModel::versions_after_run(long long run_id) const {
-    const auto next = std::find_if(runs_.begin(), runs_.end(), [&](const LoggedRun &run) { return run.id > run_id; });
+    const auto next = std::ranges::find_if(runs_, [&](const LoggedRun &run) { return run.id > run_id; });
     std::vector<StoredVersion> all;
     for (const auto &[key, known] : next == runs_.end() ? state_ : next->before) {
-        all.insert(all.end(), known.versions.begin(), known.versions.end());
+        all.append_range(known.versions);
     }
     return all;
 }

@@ -182,8 +182,7 @@ private:
         run.missing = random_.pick<std::string>({"keep", "expire"});
         run.max_missing = run.missing == "expire" ? std::optional(1) : std::nullopt;
         const auto &runs = model_.runs();
-        const auto next =
-            std::find_if(runs.begin(), runs.end(), [&](const auto &logged) { return logged.at > *run.effective_at; });
+        const auto next = std::ranges::find_if(runs, [&](const auto &logged) { return logged.at > *run.effective_at; });
         if ((next != runs.end() && !next->is_whole_snapshot) || random_.percent(50)) {
             run.effective_until = *run.effective_at + random_.pick<Instant>({one_day, 31 * one_hour, 3 * one_day});
         }
@@ -283,8 +282,8 @@ private:
     }
 
     [[nodiscard]] bool is_rewritten_after(long long run_id) const {
-        return std::any_of(model_.runs().begin(), model_.runs().end(),
-                           [&](const auto &run) { return run.id > run_id && run.replaced_empty_range; });
+        return std::ranges::any_of(model_.runs(),
+                                   [&](const auto &run) { return run.id > run_id && run.replaced_empty_range; });
     }
 
     // A run may be refused if it is from before a pruning's bound or a replaced version, even if it lost nothing
@@ -354,8 +353,8 @@ void every_method(Round &round, Table::Kind kind) {
             for (const bool direct : {false, true}) {
                 const std::string work =
                     scenario.load_everything({through_merge, lookup ? "lookup" : "scan", direct}, "keep");
-                expect(contains(work, lookup ? "looked up" : "scanned") && !(lookup && contains(work, "scanned")) &&
-                           contains(work, direct ? "directly" : "by SQL") && !contains(work, "spilled"),
+                expect(work.contains(lookup ? "looked up" : "scanned") && !(lookup && work.contains("scanned")) &&
+                           work.contains(direct ? "directly" : "by SQL") && !work.contains("spilled"),
                        "the run took another method: " + work);
             }
         }
@@ -372,7 +371,7 @@ void spilled_table(Round &round, Table::Kind kind) {
     };
     scenario.load_everything(spilling_method());
     const std::string explanation = scenario.load_everything(spilling_method());
-    expect(contains(explanation, "spilled"), "the run did not spill: " + explanation);
+    expect(explanation.contains("spilled"), "the run did not spill: " + explanation);
     for (int step = 0; step < 2; ++step) {
         scenario.load(spilling_method());
         scenario.repair();

@@ -93,7 +93,7 @@ bool can_exclude_overlaps(const Table &table) {
     return table.layout && !table.layout->range.empty() && table.partitioning == Partitioning::none &&
            !table.any([](const Column &column) {
                return column.is_key() &&
-                      (column.type->declared == "tsvector" || contains(column.type->declared, "COLLATE"));
+                      (column.type->declared == "tsvector" || column.type->declared.contains("COLLATE"));
            });
 }
 
@@ -235,9 +235,7 @@ std::optional<std::size_t> Table::find(Column::Role role) const {
     return std::nullopt;
 }
 
-bool Table::any(const std::function<bool(const Column &)> &test) const {
-    return std::any_of(columns.begin(), columns.end(), test);
-}
+bool Table::any(const std::function<bool(const Column &)> &test) const { return std::ranges::any_of(columns, test); }
 
 bool Table::is_placeholder(const Row &row) const {
     const auto inferred = find(Role::inferred);
@@ -381,7 +379,7 @@ std::string register_statements(const Table &table, Random &random) {
     std::string session_zone = "UTC";
     if (table.layout) {
         const Lines more = table.layout->register_arguments();
-        arguments.insert(arguments.end(), more.begin(), more.end());
+        arguments.append_range(more);
         if (table.layout->period_type != "timestamptz" && random.percent(50)) {
             arguments.push_back("time_zone => " + pq::literal(table.layout->zone.name));
         } else {

@@ -188,7 +188,7 @@ std::optional<pq::Result> Target::start_run(const Run &run, const Method &method
     play("BEGIN");
     pq::Result result = play(statement);
     explanation_ = connection_.take_notices();
-    expect(!contains(explanation_, "WARNING"), explanation_);
+    expect(!explanation_.contains("WARNING"), explanation_);
     if (run.dry_run) {
         expect_only_changes_written({});
     }
@@ -310,6 +310,7 @@ std::string Target::show(long long run_id, const Change &change, const Visible &
 
 std::vector<long long> Target::sequence_positions() {
     std::vector<long long> positions;
+    positions.reserve(table_.columns.size());
     for (const Column &column : table_.columns) {
         positions.push_back(column.from_sequence() ? connection_.number("SELECT last_value - (NOT is_called)::int "
                                                                         "FROM " +

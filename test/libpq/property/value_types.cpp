@@ -3,8 +3,7 @@
 #include "harness.h"
 #include "instant.h"
 
-#include <iomanip>
-#include <sstream>
+#include <format>
 
 namespace {
 
@@ -49,9 +48,7 @@ std::string scattered_word(Value n) {
 }
 
 std::string scattered_uuid(Value n) {
-    std::ostringstream text;
-    text << std::hex << std::setfill('0') << std::setw(8) << static_cast<std::uint32_t>(n) * 0x9e3779b9U;
-    return text.str() + "-0000-4000-8000-000000000000";
+    return std::format("{:08x}-0000-4000-8000-000000000000", static_cast<std::uint32_t>(n) * 0x9e3779b9U);
 }
 
 std::vector<const ValueType *> with_all(std::vector<const ValueType *> types, const std::vector<ValueType> &more) {
