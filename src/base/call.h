@@ -45,9 +45,13 @@ public:
     }
     // A bigint or a timestamptz.
     std::optional<int64> integer() {
-        return optional().transform([](Datum value) { return DatumGetInt64(value); });
+        const std::optional<Datum> value = optional();
+        return value ? std::optional(DatumGetInt64(*value)) : std::nullopt;
     }
-    std::optional<double> real() { return optional().transform(DatumGetFloat8); }
+    std::optional<double> real() {
+        const std::optional<Datum> value = optional();
+        return value ? std::optional(DatumGetFloat8(*value)) : std::nullopt;
+    }
     Jsonb *json() {
         const std::optional<Datum> value = optional();
         return value ? DatumGetJsonbP(*value) : nullptr;
